@@ -1,0 +1,1 @@
+"""Times cdmer beside its peers."""

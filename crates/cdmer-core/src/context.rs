@@ -1,0 +1,83 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, Limits, Result};
+
+/// Hears how a run goes. The library never prints.
+pub trait Progress: Send + Sync {
+    /// A stage of `steps` steps begins, and replaces any earlier one.
+    fn start(&self, _stage: &str, _steps: u64) {}
+    fn advance(&self, _steps: u64) {}
+    fn finish(&self) {}
+    /// Something that the user should know, such as an assumption made about their data.
+    fn note(&self, _message: &str) {}
+}
+
+/// Ignores all progress and notes.
+pub struct Silent;
+
+impl Progress for Silent {}
+
+/// What a run needs besides its data: threads, limits, a cancel flag and a progress sink.
+/// Clones share all four.
+#[derive(Clone)]
+pub struct Context {
+    pool: Arc<ThreadPool>,
+    cancelled: Arc<AtomicBool>,
+    progress: Arc<dyn Progress>,
+    pub limits: Limits,
+}
+
+impl Context {
+    /// `None` takes one thread a core.
+    pub fn new(threads: Option<usize>) -> Result<Self> {
+        let pool = ThreadPoolBuilder::new()
+            .num_threads(threads.unwrap_or(0))
+            .build()
+            .map_err(|cause| Error::Usage(format!("cannot start the threads: {cause}")))?;
+        Ok(Self {
+            pool: Arc::new(pool),
+            cancelled: Arc::default(),
+            progress: Arc::new(Silent),
+            limits: Limits::default(),
+        })
+    }
+
+    pub fn with_progress(self, progress: Arc<dyn Progress>) -> Self {
+        Self { progress, ..self }
+    }
+
+    /// The same threads under a new cancel flag, for one run of several.
+    pub fn for_new_run(&self) -> Self {
+        Self { cancelled: Arc::default(), ..self.clone() }
+    }
+
+    /// Runs `work` so that its parallel iterators use this context's threads.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
+    }
+
+    pub fn threads(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    pub fn progress(&self) -> &dyn Progress {
+        &*self.progress
+    }
+
+    pub fn note(&self, message: impl AsRef<str>) {
+        self.progress.note(message.as_ref());
+    }
+
+    /// Asks the run to stop, from any thread.
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Long loops call this often, and stop on its error.
+    pub fn check_cancelled(&self) -> Result<()> {
+        if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,20 @@
+//! The types that cdmer's stages share: clips, feature sets, labels and layouts,
+//! and the context and errors of a run.
+
+mod clip;
+mod context;
+mod error;
+mod features;
+mod labels;
+mod layout;
+mod limits;
+
+pub use clip::Clip;
+pub use context::{Context, Progress, Silent};
+pub use error::{Error, Result, nearest_name};
+pub use features::{Extraction, FeatureSet, Skipped, check_finite};
+pub use labels::{Classes, Relabel, canonical_label, natural_order};
+pub use layout::{
+    BlockMap, BlockOrder, Layout, Region, Shows, SignedPermutation, Symmetry, Values,
+};
+pub use limits::Limits;

@@ -1,0 +1,71 @@
+use crate::{Error, Result};
+
+/// The largest inputs that are accepted. Each is checked before anything is allocated for it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Limits {
+    /// Samples in a method that needs an n × n matrix.
+    pub samples: usize,
+    /// Features in memory, in GiB of 8-byte numbers.
+    pub feature_gib: f64,
+    pub frame_megapixels: f64,
+    pub clip_frames: usize,
+    /// The length of a clip whose frame rate is known.
+    pub clip_seconds: f64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            samples: 20_000,
+            feature_gib: 4.0,
+            frame_megapixels: 100.0,
+            clip_frames: 10_000,
+            clip_seconds: 5.0,
+        }
+    }
+}
+
+impl Limits {
+    pub fn check_samples(&self, samples: usize) -> Result<()> {
+        refuse_above(samples as f64, self.samples as f64, "--max-samples", || {
+            format!("this method needs an n × n matrix, and {samples} samples are")
+        })
+    }
+
+    pub fn check_features(&self, rows: usize, columns: usize) -> Result<()> {
+        let gib = rows as f64 * columns as f64 * 8.0 / f64::from(1 << 30);
+        refuse_above(gib, self.feature_gib, "--max-feature-gib", || {
+            format!("{rows} × {columns} numbers take {gib:.1} GiB, which is")
+        })
+    }
+
+    pub fn check_frame(&self, width: usize, height: usize) -> Result<()> {
+        let megapixels = width as f64 * height as f64 / 1e6;
+        refuse_above(megapixels, self.frame_megapixels, "--max-megapixels", || {
+            format!("a frame of {width} × {height} has {megapixels:.1} megapixels, which is")
+        })
+    }
+
+    pub fn check_clip_frames(&self, frames: usize) -> Result<()> {
+        refuse_above(frames as f64, self.clip_frames as f64, "--max-frames", || {
+            format!("a clip of {frames} frames is")
+        })
+    }
+
+    pub fn check_clip_seconds(&self, seconds: f64) -> Result<()> {
+        refuse_above(seconds, self.clip_seconds, "--max-seconds", || {
+            format!(
+                "an uncut recording has no one label. List its cuts in a CSV file with the \
+                 columns path,onset,offset and give that file instead. A clip of {seconds:.1} \
+                 seconds is"
+            )
+        })
+    }
+}
+
+fn refuse_above(size: f64, limit: f64, flag: &str, subject: impl Fn() -> String) -> Result<()> {
+    if size <= limit {
+        return Ok(());
+    }
+    Err(Error::Limit(format!("{} past the limit of {limit}; {flag} raises it", subject())))
+}

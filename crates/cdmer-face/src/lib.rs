@@ -1,0 +1,1 @@
+//! Finds and aligns a face for cdmer.

@@ -1,0 +1,1 @@
+//! Bytes to cdmer's types and back: feature files, sheets, database folders and video.

@@ -1,0 +1,1 @@
+//! Features to labels: cdmer's methods, solvers, selection and metrics.

@@ -1,0 +1,1 @@
+//! Pixels to features: cdmer's resizing, temporal interpolation and descriptors.

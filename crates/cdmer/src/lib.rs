@@ -1,0 +1,3 @@
+//! Cross-database micro-expression recognition, from frames to a paper's table.
+
+pub use cdmer_core::*;

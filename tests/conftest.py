@@ -1,0 +1,60 @@
+"""Fixtures for tests that drive the built command as a user would."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+
+
+class Command:
+    path = ROOT / "target" / "release" / "cdmer"
+
+    def run(self, *arguments, status=0, **options):
+        done = subprocess.run(
+            [self.path, *map(str, arguments)], capture_output=True, text=True, **options
+        )
+        assert "panicked" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def error(self, *arguments, status=1, **options):
+        """The message of a run that must fail and print no result."""
+        done = self.run(*arguments, status=status, **options)
+        assert done.stdout == ""
+        return done.stderr
+
+
+@pytest.fixture(scope="session")
+def cli():
+    return Command()
+
+
+def shared_folder(name):
+    folder = SHARED / name
+    if not folder.is_dir():
+        if os.environ.get("CI") and SHARED.exists():
+            pytest.fail(f"{folder} is missing")
+        pytest.skip(f"needs ../shared/{name}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data, which is not part of the repository."""
+    return shared_folder("data")
+
+
+@pytest.fixture(scope="session")
+def baseline():
+    """Makes the NumPy reference importable: `methods`, `descriptors` and `datasets`."""
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, str(shared_folder("baseline")))

@@ -1,0 +1,61 @@
+//! `cargo xtask test` runs every check and test; `cargo xtask bench [SUITE]...` the benchmarks.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use xshell::{Result, Shell, cmd};
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let outcome = match arguments.split_first() {
+        Some((task, [])) if task == "test" => test(),
+        Some((task, suites)) if task == "bench" => bench(suites),
+        _ => {
+            eprintln!("usage: cargo xtask test | cargo xtask bench [SUITE]...");
+            return ExitCode::from(2);
+        }
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn test() -> Result<()> {
+    let sh = workspace_shell()?;
+    let python = python_environment(&sh)?;
+    cmd!(sh, "cargo fmt --all --check").run()?;
+    cmd!(sh, "{python} -m ruff format --check").run()?;
+    cmd!(sh, "{python} -m ruff check").run()?;
+    cmd!(sh, "{python} -m mypy").run()?;
+    cmd!(sh, "cargo clippy --release --workspace --all-targets -- -D warnings").run()?;
+    cmd!(sh, "cargo test --release --workspace").run()?;
+    cmd!(sh, "cargo build --release").run()?;
+    cmd!(sh, "{python} -m pytest").run()
+}
+
+fn bench(suites: &[String]) -> Result<()> {
+    let sh = workspace_shell()?;
+    let python = python_environment(&sh)?;
+    cmd!(sh, "cargo build --release").run()?;
+    cmd!(sh, "{python} -m bench {suites...}").run()
+}
+
+fn workspace_shell() -> Result<Shell> {
+    let sh = Shell::new()?;
+    sh.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."));
+    Ok(sh)
+}
+
+/// Keeps the tests' Python packages in `target/venv`, and returns that interpreter.
+fn python_environment(sh: &Shell) -> Result<PathBuf> {
+    let python = sh.current_dir().join("target/venv/bin/python");
+    if !python.exists() {
+        cmd!(sh, "python3 -m venv target/venv").run()?;
+    }
+    cmd!(sh, "{python} -m pip install --quiet --requirement tests/requirements.txt").run()?;
+    Ok(python)
+}
