@@ -1,1 +1,4 @@
 //! Bytes to cdmer's types and back: feature files, sheets, database folders and video.
+
+pub mod output;
+pub mod table;

@@ -1,3 +1,4 @@
 //! Cross-database micro-expression recognition, from frames to a paper's table.
 
 pub use cdmer_core::*;
+pub use cdmer_io::output::Output;
