@@ -1,1 +1,19 @@
-//! Pixels to features: cdmer's resizing, temporal interpolation and descriptors.
+//! Pixels to features: resizing, temporal interpolation and descriptors. No files.
+//!
+//! An [`Extractor`] holds the chosen descriptors and their settings, and turns a clip into one row
+//! of features.
+
+mod blocks;
+mod descriptors;
+mod extractor;
+mod patterns;
+mod planes;
+mod resize;
+mod settings;
+mod tim;
+
+pub use descriptors::{DESCRIPTORS, Entry};
+pub use extractor::{Extractor, named_layout};
+pub use resize::Resizer;
+pub use settings::{PRESETS, Setting};
+pub use tim::{fill_gaps, tim};

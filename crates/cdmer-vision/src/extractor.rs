@@ -1,0 +1,131 @@
+//! The chosen descriptors with their settings: a clip in, a row of features out.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use cdmer_core::{Clip, Error, Layout, Result};
+use fearless_simd::Level;
+use ndarray::Array3;
+
+use crate::Resizer;
+use crate::descriptors::{DESCRIPTORS, Descriptor, Entry};
+use crate::settings::{PRESETS, SIZE, Settings};
+
+/// The layout of LBP-TOP under a preset, which is also that of the published features.
+pub fn named_layout(name: &str) -> Result<Layout> {
+    if !PRESETS.iter().any(|preset| preset.eq_ignore_ascii_case(name)) {
+        return Err(Error::unknown("layout", name, PRESETS));
+    }
+    Ok(Extractor::new(name, [("descriptor", "lbp-top")])?.layout)
+}
+
+/// Describes clips, each on the calling thread.
+pub struct Extractor {
+    parts: Vec<(&'static Entry, Box<dyn Descriptor>)>,
+    settings: BTreeMap<String, String>,
+    size: [usize; 2],
+    layout: Layout,
+    level: Level,
+}
+
+impl Extractor {
+    /// Changes `preset` by `settings`, of which the last for a key wins. The key `descriptor`
+    /// names one descriptor, or several with commas between.
+    pub fn new(
+        preset: &str,
+        settings: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Result<Self> {
+        let mut given: BTreeMap<String, String> = settings
+            .into_iter()
+            .map(|(key, value)| (key.as_ref().trim().to_lowercase(), value.as_ref().to_owned()))
+            .collect();
+        let entries = chosen(given.remove("descriptor").as_deref().unwrap_or(DESCRIPTORS[0].name))?;
+        let names = entries.iter().map(|entry| entry.name).collect::<Vec<_>>().join(",");
+        let known = entries.iter().flat_map(|entry| entry.settings).chain([&SIZE]);
+        let known: BTreeSet<&str> = known.map(|setting| setting.key).collect();
+        if let Some(key) = given.keys().find(|key| !known.contains(key.as_str())) {
+            return Err(Error::unknown(&format!("{names} setting"), key, known));
+        }
+
+        let mut settings = Settings::new(preset, given)?;
+        let size = settings.size()?;
+        let parts: Vec<_> = entries
+            .into_iter()
+            .map(|entry| Ok((entry, (entry.build)(&mut settings).map_err(|e| e.at(entry.name))?)))
+            .collect::<Result<_>>()?;
+        let layout = Layout { maps: parts.iter().flat_map(|(_, part)| part.maps()).collect() };
+        let mut settings = settings.recorded;
+        settings.insert("descriptor".into(), names);
+        Ok(Self { parts, settings, size, layout, level: Level::new() })
+    }
+
+    /// Uses these SIMD instructions, not the processor's best. The features are the same.
+    pub fn with_level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// Every setting in force. [`Extractor::new`] makes the same extractor from them.
+    pub fn settings(&self) -> &BTreeMap<String, String> {
+        &self.settings
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The rows and columns that frames are brought to.
+    pub fn size(&self) -> [usize; 2] {
+        self.size
+    }
+
+    /// One row of features. Frames of another size than [`Extractor::size`] are resized first.
+    pub fn describe(&self, clip: &Clip) -> Result<Vec<f64>> {
+        let clip = self.prepared(clip)?;
+        let mut row = Vec::with_capacity(self.layout.width());
+        for (_, part) in &self.parts {
+            let values = part.describe(&clip, self.level)?;
+            let scale = if self.parts.len() > 1 { joining_scale(&**part, &values) } else { 1.0 };
+            row.extend(values.iter().map(|value| value * scale));
+        }
+        Ok(row)
+    }
+
+    /// A picture (rows × columns × RGB) from each descriptor that draws one, with its name.
+    pub fn previews(&self, clip: &Clip) -> Result<Vec<(&'static str, Array3<u8>)>> {
+        let clip = self.prepared(clip)?;
+        let drawn = |(entry, part): &(&'static Entry, Box<dyn Descriptor>)| {
+            Some((entry.name, part.preview(&clip, self.level)?))
+        };
+        Ok(self.parts.iter().filter_map(drawn).collect())
+    }
+
+    fn prepared<'a>(&self, clip: &'a Clip) -> Result<Cow<'a, Clip>> {
+        let (frames, rows, columns) = clip.frames.dim();
+        crate::tim::check_length(frames)?;
+        if let Some(apex) = clip.apex.filter(|&apex| apex >= frames) {
+            return Err(Error::Data(format!("the apex, {apex}, is past the {frames} frames")));
+        }
+        if [rows, columns] == self.size && clip.frames.is_standard_layout() {
+            return Ok(Cow::Borrowed(clip));
+        }
+        let frames = Resizer::new(self.size).resize_all(clip.frames.view())?;
+        Ok(Cow::Owned(Clip { frames, apex: clip.apex }))
+    }
+}
+
+/// The entries for a list of names, in the registry's order, so that `a,b` equals `b,a`.
+fn chosen(names: &str) -> Result<Vec<&'static Entry>> {
+    let place = |name: &str| {
+        let spelling = name.trim().to_lowercase().replace('_', "-");
+        let place = DESCRIPTORS.iter().position(|entry| entry.name == spelling);
+        place.ok_or_else(|| Error::unknown("descriptor", name, DESCRIPTORS.iter().map(|e| e.name)))
+    };
+    let places: BTreeSet<usize> = names.split([',', '+']).map(place).collect::<Result<_>>()?;
+    Ok(places.into_iter().map(|place| &DESCRIPTORS[place]).collect())
+}
+
+/// Gives joined descriptors one length, however many columns each has.
+fn joining_scale(part: &dyn Descriptor, values: &[f64]) -> f64 {
+    let length = values.iter().map(|value| value * value).sum::<f64>().sqrt();
+    if length > 0.0 { part.strength(values) / length } else { 0.0 }
+}
