@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod global;
+mod input_args;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;

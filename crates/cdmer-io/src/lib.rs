@@ -1,4 +1,5 @@
 //! Bytes to cdmer's types and back: feature files, sheets, database folders and video.
 
+pub mod features;
 pub mod output;
 pub mod table;

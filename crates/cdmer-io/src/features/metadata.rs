@@ -1,0 +1,54 @@
+//! What our own `.npz` and `.mat` files hold beside `X`.
+
+use cdmer_core::{Error, Extraction, FeatureSet, Layout, Result};
+use serde::{Deserialize, Serialize};
+
+/// The variable that holds [`Metadata`] as JSON text.
+pub(super) const NAME: &str = "cdmer";
+const FORMAT_VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Metadata {
+    format_version: u64,
+    pub extraction: Option<Extraction>,
+    pub layout: Option<Layout>,
+}
+
+impl Metadata {
+    pub fn text_of(set: &FeatureSet) -> serde_json::Result<String> {
+        let (extraction, layout) = (set.extraction.clone(), set.layout.clone());
+        serde_json::to_string(&Self { format_version: FORMAT_VERSION, extraction, layout })
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let damaged = |cause| {
+            Error::Data(format!("its `{NAME}` variable is damaged ({cause}); extract again"))
+        };
+        let value: serde_json::Value = serde_json::from_str(text).map_err(damaged)?;
+        match value["format_version"].as_u64() {
+            Some(version) if version > FORMAT_VERSION => Err(Error::Data(format!(
+                "it has format version {version}, and this cdmer reads up to {FORMAT_VERSION}; \
+                 update cdmer"
+            ))),
+            _ => serde_json::from_value(value).map_err(damaged),
+        }
+    }
+}
+
+/// A vector with an entry for each sample.
+pub(super) enum Vector<'a> {
+    /// Labels that are all whole numbers, which other programs expect as numbers.
+    Wholes(Vec<i32>),
+    Texts(&'a [String]),
+}
+
+pub(super) fn vectors(set: &FeatureSet) -> impl Iterator<Item = (&'static str, Vector<'_>)> {
+    let labels = set.labels.as_ref().map(|labels| {
+        let wholes: Option<_> = labels.iter().map(|label| label.parse().ok()).collect();
+        wholes.map_or(Vector::Texts(labels), Vector::Wholes)
+    });
+    let [subjects, clips] = [&set.subjects, &set.clips].map(|v| v.as_deref().map(Vector::Texts));
+    [("y", labels), ("subject", subjects), ("clip", clips)]
+        .into_iter()
+        .filter_map(|(name, vector)| Some((name, vector?)))
+}
