@@ -15,5 +15,5 @@ mod tim;
 pub use descriptors::{DESCRIPTORS, Entry};
 pub use extractor::{Extractor, named_layout};
 pub use resize::Resizer;
-pub use settings::{PRESETS, Setting};
+pub use settings::{PRESETS, SIZE, Setting};
 pub use tim::{fill_gaps, tim};

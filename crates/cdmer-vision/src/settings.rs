@@ -17,7 +17,8 @@ pub struct Setting {
     pub defaults: [&'static str; 2],
 }
 
-pub(crate) const SIZE: Setting = Setting {
+/// The one setting that all descriptors share.
+pub const SIZE: Setting = Setting {
     key: "size",
     help: "the frame's size in pixels, as N or ROWSxCOLUMNS",
     defaults: ["112"; 2],

@@ -1,0 +1,110 @@
+//! A user's own folders: one clip, a folder of clips, or a folder of folders of clips.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use cdmer_core::{Error, Result, canonical_label};
+
+use super::listing::{Listing, full_name, is_video, name_of};
+use super::{Cut, Database, Entry, Kind, is_clip_list};
+
+/// What the folders that hold the clips stand for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Folders {
+    #[default]
+    Class,
+    Subject,
+}
+
+impl FromStr for Folders {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name.to_lowercase().as_str() {
+            "class" | "label" => Ok(Self::Class),
+            "subject" => Ok(Self::Subject),
+            _ => Err(Error::unknown("kind of folder", name, ["class", "subject"])),
+        }
+    }
+}
+
+fn unlabelled(id: String, path: PathBuf) -> Entry {
+    Entry { id, path, label: None, subject: None, cut: Cut::default() }
+}
+
+pub(super) fn one_clip(path: &Path) -> Database {
+    let clips = vec![unlabelled(full_name(path), path.to_owned())];
+    Database { clips, ..Database::new(Kind::Folders, full_name(path), path) }
+}
+
+enum Content {
+    Frames,
+    Clips(Vec<PathBuf>),
+    /// A clip or a class; its neighbours decide which.
+    Nothing,
+}
+
+fn content(path: &Path) -> Content {
+    match Listing::of(path) {
+        Err(_) if is_video(path) => Content::Frames,
+        // A stray picture does not make a folder of clips a clip, nor a stray folder the reverse.
+        Ok(found) if found.images.len() > found.videos.len() + found.folders.len() => Content::Frames,
+        Ok(found) if found.videos.len() + found.folders.len() > 0 => Content::Clips(found.into_clips()),
+        _ => Content::Nothing,
+    }
+}
+
+pub(super) fn read(root: &Path, folders: Folders) -> Result<Database> {
+    let listing = Listing::of(root)?;
+    let mut database = Database::new(Kind::Folders, full_name(root), root);
+    let children = match content(root) {
+        Content::Frames if !listing.folders.iter().any(|f| matches!(content(f), Content::Frames)) => {
+            return Ok(one_clip(root));
+        }
+        Content::Nothing => {
+            let cause = "it holds no clips; a clip is a video, or a folder of JPEG, PNG or BMP frames";
+            return Err(Error::Data(cause.into()).at(root.display()));
+        }
+        _ => {
+            for list in listing.tables.iter().filter(|table| is_clip_list(table)) {
+                let finding = "this list is not read; to use it, give it in place of its folder";
+                database.find(name_of(list), finding);
+            }
+            if !listing.images.is_empty() {
+                let finding = "the images beside the clips belong to none, and are not read";
+                database.find(full_name(root), finding);
+            }
+            listing.into_clips()
+        }
+    };
+
+    let contents: Vec<_> = children.into_iter().map(|path| (content(&path), path)).collect();
+    let Some((_, group)) = contents.iter().find(|(content, _)| matches!(content, Content::Clips(_))) else {
+        database.clips.extend(contents.into_iter().map(|(_, path)| unlabelled(name_of(&path), path)));
+        return Ok(database);
+    };
+    for (content, path) in &contents {
+        let name = name_of(path);
+        match content {
+            Content::Frames => {
+                return Err(Error::Data(format!(
+                    "{} is a clip, but {} beside it is a folder of clips. Put every clip in a \
+                     class's folder, or none, or list the clips in a CSV file with a `path` column",
+                    path.display(),
+                    group.display()
+                )));
+            }
+            Content::Nothing => {
+                // Tells a folder that cannot be read from one that is empty.
+                Listing::of(path)?;
+                database.find(name, "this folder holds no clips");
+            }
+            Content::Clips(clips) => database.clips.extend(clips.iter().map(|clip| Entry {
+                label: (folders == Folders::Class).then(|| canonical_label(&name)),
+                subject: (folders == Folders::Subject).then(|| name.clone()),
+                ..unlabelled(format!("{name}/{}", name_of(clip)), clip.clone())
+            })),
+        }
+    }
+    Ok(database)
+}

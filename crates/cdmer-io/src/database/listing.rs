@@ -1,0 +1,128 @@
+//! What a folder holds, without the litter that operating systems leave in it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cdmer_core::{Error, Result};
+
+use super::Entry;
+use crate::frames::is_image;
+use crate::table::{has_extension, is_table};
+
+/// Whether the name is that of a video.
+pub fn is_video(path: &Path) -> bool {
+    let extensions = [
+        "3gp", "avi", "flv", "m2ts", "m4v", "mkv", "mov", "mp4", "mpeg", "mpg", "mts", "mxf", "ogv",
+        "ts", "webm", "wmv", "y4m",
+    ];
+    has_extension(path, &extensions)
+}
+
+/// Everything but the images is in natural order.
+#[derive(Default)]
+pub(super) struct Listing {
+    pub folders: Vec<PathBuf>,
+    pub images: Vec<PathBuf>,
+    pub videos: Vec<PathBuf>,
+    pub tables: Vec<PathBuf>,
+}
+
+impl Listing {
+    pub fn of(folder: &Path) -> Result<Self> {
+        let mut listing = Self::default();
+        for item in fs::read_dir(folder).map_err(Error::io(folder))? {
+            let item = item.map_err(Error::io(folder))?;
+            let path = item.path();
+            if is_litter(&path) {
+                continue;
+            }
+            let kind = item.file_type().map_err(Error::io(&path))?;
+            let kind = if kind.is_symlink() { path.metadata().map_or(kind, |m| m.file_type()) } else { kind };
+            match path {
+                _ if kind.is_dir() => listing.folders.push(path),
+                // Opening a pipe or a device could wait for ever.
+                _ if !kind.is_file() && !kind.is_symlink() => {}
+                _ if is_image(&path) => listing.images.push(path),
+                _ if is_video(&path) => listing.videos.push(path),
+                _ if is_table(&path) => listing.tables.push(path),
+                // A broken link may have been a clip, which must not vanish unnoticed.
+                _ if kind.is_symlink() => listing.folders.push(path),
+                _ => {}
+            }
+        }
+        for paths in [&mut listing.folders, &mut listing.videos, &mut listing.tables] {
+            sort_naturally(paths);
+        }
+        Ok(listing)
+    }
+
+    /// The folders and videos, each of which may be a clip.
+    pub fn into_clips(mut self) -> Vec<PathBuf> {
+        self.folders.append(&mut self.videos);
+        sort_naturally(&mut self.folders);
+        self.folders
+    }
+}
+
+fn is_litter(path: &Path) -> bool {
+    let name = name_of(path);
+    name.starts_with(['.', '~']) || ["__MACOSX", "@eaDir", "$RECYCLE.BIN"].contains(&name.as_str())
+}
+
+fn sort_naturally(paths: &mut [PathBuf]) {
+    paths.sort_by_cached_key(|path| (natural_key(&name_of(path)), path.clone()));
+}
+
+pub(super) fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// A folder's name, or a video's without its extension.
+pub(super) fn clip_name(path: &Path) -> String {
+    if is_video(path) { name_of(&path.with_extension("")) } else { name_of(path) }
+}
+
+/// The name of a folder that may be given as `.` or `..`.
+pub(super) fn full_name(path: &Path) -> String {
+    match path.file_name() {
+        Some(_) => name_of(path),
+        None => path.canonicalize().map_or(String::new(), |path| name_of(&path)),
+    }
+}
+
+/// A name as the words before its numbers, each with its number. Letter case and zeros before a
+/// number do not count, and 2 comes before 10.
+pub(super) type NaturalKey = Vec<(String, Option<u64>)>;
+
+pub(super) fn natural_key(name: &str) -> NaturalKey {
+    let mut rest = name.trim();
+    let mut key = Vec::new();
+    while !rest.is_empty() {
+        let (word, tail) = rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
+        let (digits, tail) = tail.split_at(tail.find(|c: char| !c.is_ascii_digit()).unwrap_or(tail.len()));
+        key.push(match digits.parse() {
+            Ok(number) => (word.to_lowercase(), Some(number)),
+            Err(_) => (word.to_lowercase() + digits, None),
+        });
+        rest = tail;
+    }
+    key
+}
+
+/// The number in a name such as `sub01`, if the rest of the name is one of `prefixes`.
+pub(super) fn numbered(name: &str, prefixes: &[&str]) -> Option<u64> {
+    match &natural_key(name)[..] {
+        [(word, number)] if prefixes.contains(&word.trim_end_matches([' ', '_', '-'])) => *number,
+        _ => None,
+    }
+}
+
+/// Whether the frames are named `reg_…`, as CASME II and SMIC name those that they have cropped.
+/// Clips with no frames say nothing either way.
+pub(super) fn all_registered(clips: &[Entry]) -> bool {
+    clips.iter().all(|clip| {
+        let files = fs::read_dir(&clip.path).into_iter().flatten().flatten();
+        let frame = files.map(|file| file.path()).find(|path| is_image(path) && !is_litter(path));
+        frame.map_or(!is_video(&clip.path), |path| name_of(&path).to_lowercase().starts_with("reg_"))
+    })
+}

@@ -1,0 +1,136 @@
+//! Image files to grey frames, and pictures to PNG.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Write};
+use std::path::Path;
+
+use cdmer_core::{Error, Limits, Result};
+use image::codecs::png::PngEncoder;
+use image::metadata::Orientation;
+use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageFormat};
+use ndarray::{ArrayView2, ArrayView3, Axis};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+
+use crate::table::has_extension;
+
+/// Whether the name is that of a JPEG, PNG or BMP file.
+pub fn is_image(path: &Path) -> bool {
+    has_extension(path, &["jpg", "jpeg", "png", "bmp"])
+}
+
+/// Decodes one frame after another into the same memory.
+pub struct FrameDecoder {
+    limits: Limits,
+    bytes: Vec<u8>,
+    levels: Vec<u8>,
+}
+
+/// The rows and columns as stored, and how to turn them upright.
+type Shape = ((usize, usize), Option<Orientation>);
+
+impl FrameDecoder {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, bytes: Vec::new(), levels: Vec::new() }
+    }
+
+    /// The frame's grey levels (BT.601), upright. A damaged or truncated file is an error.
+    pub fn decode(&mut self, path: &Path) -> Result<ArrayView2<'_, u8>> {
+        self.read(path)?;
+        let decoded = match image::guess_format(&self.bytes) {
+            Ok(ImageFormat::Jpeg) => self.jpeg(),
+            Ok(format @ (ImageFormat::Png | ImageFormat::Bmp)) => self.lossless(format),
+            _ if self.bytes.is_empty() => Err(damaged("the file is empty")),
+            _ => Err(Error::Data("it is no JPEG, PNG or BMP image".into())),
+        };
+        let (shape, orientation) = decoded.map_err(|error| error.at(path.display()))?;
+        let frame = ArrayView2::from_shape(shape, &self.levels).map_err(damaged)?;
+        Ok(upright(frame, orientation.unwrap_or(Orientation::NoTransforms)))
+    }
+
+    fn read(&mut self, path: &Path) -> Result<()> {
+        let file = File::open(path).map_err(Error::io(path))?;
+        let length = file.metadata().map_err(Error::io(path))?.len();
+        // No format takes more than 8 bytes a pixel; the rest is room for metadata.
+        if length as f64 > (8.0 * self.limits.frame_megapixels + 16.0) * 1e6 {
+            let cause = "it is too large a file for one frame; --max-megapixels raises the limit";
+            return Err(Error::Limit(cause.into()).at(path.display()));
+        }
+        self.bytes.resize(length as usize, 0);
+        (&file).read_exact(&mut self.bytes).map_err(Error::io(path))
+    }
+
+    fn jpeg(&mut self) -> Result<Shape> {
+        let options = DecoderOptions::default()
+            .set_strict_mode(true)
+            .set_max_width(usize::MAX)
+            .set_max_height(usize::MAX);
+        let decoder = |output| {
+            let options = options.jpeg_set_out_colorspace(output);
+            let mut decoder = JpegDecoder::new_with_options(ZCursor::new(&self.bytes), options);
+            decoder.decode_headers().map(|()| decoder).map_err(damaged)
+        };
+        let mut luma = decoder(ColorSpace::Luma)?;
+        let (columns, rows) = luma.output_dimensions().ok_or_else(|| damaged("it has no size"))?;
+        self.limits.check_frame(columns, rows)?;
+        if matches!(luma.input_colorspace(), Some(ColorSpace::YCbCr | ColorSpace::Luma)) {
+            // A JPEG's own luma is BT.601, so its colour need not be decoded.
+            self.levels.resize(rows * columns, 0);
+            luma.decode_into(&mut self.levels).map_err(damaged)?;
+        } else {
+            grey(&decoder(ColorSpace::RGB)?.decode().map_err(damaged)?, &mut self.levels);
+        }
+        Ok(((rows, columns), luma.exif().and_then(|exif| Orientation::from_exif_chunk(exif))))
+    }
+
+    fn lossless(&mut self, format: ImageFormat) -> Result<Shape> {
+        let reader = image::ImageReader::with_format(Cursor::new(&self.bytes), format);
+        let mut decoder = reader.into_decoder().map_err(damaged)?;
+        let (columns, rows) = decoder.dimensions();
+        self.limits.check_frame(columns as usize, rows as usize)?;
+        let orientation = decoder.orientation().ok();
+        match DynamicImage::from_decoder(decoder).map_err(damaged)? {
+            DynamicImage::ImageLuma8(image) => self.levels = image.into_raw(),
+            image => grey(&image.into_rgb8(), &mut self.levels),
+        }
+        Ok(((rows as usize, columns as usize), orientation))
+    }
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::Data(format!("the image is damaged or cut short ({})", cause.to_string().trim()))
+}
+
+/// BT.601, in 15-bit fixed point.
+fn grey(rgb: &[u8], levels: &mut Vec<u8>) {
+    levels.clear();
+    levels.extend(rgb.as_chunks().0.iter().map(|&[r, g, b]: &[u8; 3]| {
+        ((9798 * u32::from(r) + 19235 * u32::from(g) + 3735 * u32::from(b) + 16384) >> 15) as u8
+    }));
+}
+
+fn upright(mut frame: ArrayView2<u8>, orientation: Orientation) -> ArrayView2<u8> {
+    let exif = orientation.to_exif();
+    if exif >= 5 {
+        frame.swap_axes(0, 1);
+    }
+    if matches!(exif, 3 | 4 | 7 | 8) {
+        frame.invert_axis(Axis(0));
+    }
+    if matches!(exif, 2 | 3 | 6 | 7) {
+        frame.invert_axis(Axis(1));
+    }
+    frame
+}
+
+/// Writes rows × columns × channels, where the channels are grey alone or RGB.
+pub fn write_png(writer: impl Write, picture: ArrayView3<u8>) -> io::Result<()> {
+    let (rows, columns, channels) = picture.dim();
+    let colour = if channels == 1 { ExtendedColorType::L8 } else { ExtendedColorType::Rgb8 };
+    let levels: Vec<u8> = picture.iter().copied().collect();
+    PngEncoder::new(writer)
+        .write_image(&levels, columns as u32, rows as u32, colour)
+        .map_err(io::Error::other)
+}

@@ -1,0 +1,64 @@
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use cdmer_core::{Error, Extraction, Result};
+use cdmer_io::database::DatabaseOptions;
+use cdmer_vision::{Extractor, PRESETS};
+
+/// How clips are read and described. The default is LBP-TOP under the `tkrm` preset.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ExtractOptions {
+    /// One name, or several with commas between.
+    pub descriptor: Option<String>,
+    pub preset: Option<String>,
+    /// Keys and values that change the preset.
+    pub settings: Vec<(String, String)>,
+    pub database: DatabaseOptions,
+    pub face: Face,
+    /// Leave out the clips that cannot be read, and record them.
+    pub skip_bad: bool,
+    /// A folder for pictures of what the descriptors saw.
+    pub preview: Option<PathBuf>,
+}
+
+/// Whether faces are found and aligned.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Face {
+    /// Align what is not known to be cropped.
+    #[default]
+    Auto,
+    Align,
+    /// Take the frames as they are.
+    None,
+}
+
+impl ExtractOptions {
+    /// The options that make features like the stored ones.
+    pub fn from_extraction(extraction: &Extraction) -> Self {
+        Self {
+            settings: extraction.settings.clone().into_iter().collect(),
+            face: if extraction.aligned { Face::Align } else { Face::None },
+            ..Self::default()
+        }
+    }
+
+    /// Checks the descriptors and their settings.
+    pub fn extractor(&self) -> Result<Extractor> {
+        let descriptor = self.descriptor.iter().map(|names| ("descriptor", names));
+        let settings = self.settings.iter().map(|(key, value)| (key.as_str(), value));
+        Extractor::new(self.preset.as_deref().unwrap_or(PRESETS[0]), descriptor.chain(settings))
+    }
+}
+
+impl FromStr for Face {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name.to_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "align" => Ok(Self::Align),
+            "none" => Ok(Self::None),
+            _ => Err(Error::unknown("face mode", name, ["auto", "align", "none"])),
+        }
+    }
+}
