@@ -1,0 +1,31 @@
+"""The histogram descriptors on one core, on real faces that are already in memory."""
+
+from functools import partial
+
+import numpy as np
+
+from bench.footage import FACES, Image, descriptor_seconds, face_frames
+from bench.harness import best_seconds, row
+
+
+def numpy_features(clips: Image, frames: int, radius: int, grids: tuple[int, ...]) -> None:
+    from descriptors import lbp_top, tim
+
+    for clip in clips:
+        lbp_top(clip if len(clip) == frames else tim(clip, frames), radius, grids)
+
+
+def run() -> None:
+    for size, frames, radius, grids in [
+        (112, 16, 3, (1, 2, 4, 8)),
+        (112, 16, 2, (8,)),
+        (48, 10, 1, (4,)),
+        (256, 32, 4, (1, 5)),
+    ]:
+        faces = [face_frames(video, size, size) for video in FACES]
+        clips = np.array([face[start : start + frames] for face in faces for start in (0, 36)])
+        spelled = ",".join(map(str, grids))
+        ours = descriptor_seconds(clips, frames=frames, radius=radius, grids=spelled)
+        peer = best_seconds(partial(numpy_features, clips, frames, radius, grids), 3)
+        work = f"LBP-TOP, {size} × {size} × {frames}, radius {radius}, grids {spelled}"
+        row(f"{work}; NumPy", ours / len(clips), peer / len(clips), 40)
