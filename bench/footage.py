@@ -14,8 +14,8 @@ Image = NDArray[Any]
 
 # The top, bottom, left and right of the face in each video, as shares of the frame.
 FACES = {
-    "single_face.mp4": (0.14, 0.72, 0.36, 0.64),
-    "WolfgangLanger_Pexels.mp4": (0.14, 0.72, 0.36, 0.64),
+    "single_face.mp4": (0.30, 0.84, 0.34, 0.59),
+    "WolfgangLanger_Pexels.mp4": (0.28, 0.96, 0.52, 0.84),
 }
 
 

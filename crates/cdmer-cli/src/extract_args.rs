@@ -22,7 +22,11 @@ pub struct DatabaseArgs {
 
 impl DatabaseArgs {
     pub fn options(&self) -> DatabaseOptions {
-        DatabaseOptions { label_set: self.label_set, sheet: self.sheet.clone(), folders: self.folders }
+        DatabaseOptions {
+            label_set: self.label_set,
+            sheet: self.sheet.clone(),
+            folders: self.folders,
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod extract_args;
 mod global;
 mod input_args;
 

@@ -1,7 +1,7 @@
 //! Bytes to cdmer's types and back: feature files, sheets, database folders and video.
 
-pub mod features;
 pub mod database;
+pub mod features;
 pub mod frames;
 pub mod output;
 pub mod table;

@@ -55,7 +55,11 @@ impl Spread {
     fn of(values: impl Iterator<Item = usize>) -> Option<Self> {
         let mut values: Vec<usize> = values.collect();
         values.sort_unstable();
-        Some(Self { least: *values.first()?, median: values[values.len() / 2], most: *values.last()? })
+        Some(Self {
+            least: *values.first()?,
+            median: values[values.len() / 2],
+            most: *values.last()?,
+        })
     }
 }
 
@@ -79,7 +83,8 @@ pub fn check(path: &Path, options: &DatabaseOptions, context: &Context) -> Resul
 
     let (mut shapes, mut bad, mut findings) = (Vec::new(), Vec::new(), database.findings.clone());
     let mut find = |entry: &Entry, found: Vec<String>| {
-        findings.extend(found.into_iter().map(|finding| Finding { clip: entry.id.clone(), finding }));
+        findings
+            .extend(found.into_iter().map(|finding| Finding { clip: entry.id.clone(), finding }));
     };
     for (entry, (shape, found)) in database.clips.iter().zip(outcomes) {
         find(entry, found);
@@ -92,7 +97,8 @@ pub fn check(path: &Path, options: &DatabaseOptions, context: &Context) -> Resul
         let found = sequence(entry).map_or_else(|error| vec![error.to_string()], |s| s.findings);
         find(entry, found.iter().map(|text| format!("{text} (not in the label set)")).collect());
     }
-    let [frames, width, height] = [0, 1, 2].map(|i| Spread::of(shapes.iter().map(|shape| shape[i])));
+    let [frames, width, height] =
+        [0, 1, 2].map(|i| Spread::of(shapes.iter().map(|shape| shape[i])));
     Ok(Report {
         kind: database.kind,
         name: database.name,

@@ -1,8 +1,8 @@
 //! Cross-database micro-expression recognition, from frames to a paper's table.
 
-pub mod input;
 pub mod check;
 pub mod extract;
+pub mod input;
 
 pub use cdmer_core::*;
 pub use cdmer_io::output::Output;

@@ -60,11 +60,14 @@ fn text(report: &Report) -> String {
         ("Height", report.height.map(span)),
         ("Faces", Some(faces.into())),
     ];
-    let mut text: String =
-        facts.into_iter().filter_map(|(name, fact)| Some(format!("{name:<12}{}\n", fact?))).collect();
+    let mut text: String = facts
+        .into_iter()
+        .filter_map(|(name, fact)| Some(format!("{name:<12}{}\n", fact?)))
+        .collect();
     let findings = report.findings.iter().map(|f| format!("  {}: {}\n", f.clip, f.finding));
     let bad = report.bad.iter().map(|bad| format!("  {}: {}\n", bad.clip, bad.reason));
-    let lists: [(_, String); 2] = [("Worth knowing", findings.collect()), ("Cannot be read", bad.collect())];
+    let lists: [(_, String); 2] =
+        [("Worth knowing", findings.collect()), ("Cannot be read", bad.collect())];
     for (title, lines) in lists.iter().filter(|(_, lines)| !lines.is_empty()) {
         text += &format!("\n{title}:\n{lines}");
     }

@@ -44,7 +44,8 @@ impl Extract {
 
 fn settings_help() -> String {
     let line = |Setting { key, help, defaults: [first, second] }: &Setting| {
-        let other = if first == second { String::new() } else { format!("; {}: {second}", PRESETS[1]) };
+        let other =
+            if first == second { String::new() } else { format!("; {}: {second}", PRESETS[1]) };
         format!("  {key:<12}{help} [{first}{other}]\n")
     };
     let sections = DESCRIPTORS.iter().map(|entry| {

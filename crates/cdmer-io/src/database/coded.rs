@@ -132,7 +132,11 @@ fn read_sheet(path: &Path, kind: Kind) -> Result<Option<Vec<Coding>>> {
         // Notes and totals below the table name no clip, and headers may be repeated.
         let is_clip = |row: &&Row| match subject_number(row.cell(subject)) {
             Some(_) => true,
-            None => !row.cell(clip).is_empty() && !row.cell(emotion).is_empty() && columns(row).is_none(),
+            None => {
+                !row.cell(clip).is_empty()
+                    && !row.cell(emotion).is_empty()
+                    && columns(row).is_none()
+            }
         };
         for row in rows.iter().filter(is_clip) {
             let refuse = |cause: String| table.error_at(row, cause);
@@ -147,7 +151,8 @@ fn read_sheet(path: &Path, kind: Kind) -> Result<Option<Vec<Coding>>> {
             if coding.clip.is_empty() || coding.clip.contains(['/', '\\']) {
                 return Err(refuse(format!("`{}` is not the name of a clip", coding.clip)));
             }
-            if let Some(line) = lines.insert((coding.subject, natural_key(&coding.clip)), row.line) {
+            if let Some(line) = lines.insert((coding.subject, natural_key(&coding.clip)), row.line)
+            {
                 return Err(refuse(format!("{} is also on line {line}; remove one", coding.clip)));
             }
             codings.push(coding);

@@ -48,8 +48,12 @@ fn content(path: &Path) -> Content {
     match Listing::of(path) {
         Err(_) if is_video(path) => Content::Frames,
         // A stray picture does not make a folder of clips a clip, nor a stray folder the reverse.
-        Ok(found) if found.images.len() > found.videos.len() + found.folders.len() => Content::Frames,
-        Ok(found) if found.videos.len() + found.folders.len() > 0 => Content::Clips(found.into_clips()),
+        Ok(found) if found.images.len() > found.videos.len() + found.folders.len() => {
+            Content::Frames
+        }
+        Ok(found) if found.videos.len() + found.folders.len() > 0 => {
+            Content::Clips(found.into_clips())
+        }
         _ => Content::Nothing,
     }
 }
@@ -58,11 +62,14 @@ pub(super) fn read(root: &Path, folders: Folders) -> Result<Database> {
     let listing = Listing::of(root)?;
     let mut database = Database::new(Kind::Folders, full_name(root), root);
     let children = match content(root) {
-        Content::Frames if !listing.folders.iter().any(|f| matches!(content(f), Content::Frames)) => {
+        Content::Frames
+            if !listing.folders.iter().any(|f| matches!(content(f), Content::Frames)) =>
+        {
             return Ok(one_clip(root));
         }
         Content::Nothing => {
-            let cause = "it holds no clips; a clip is a video, or a folder of JPEG, PNG or BMP frames";
+            let cause =
+                "it holds no clips; a clip is a video, or a folder of JPEG, PNG or BMP frames";
             return Err(Error::Data(cause.into()).at(root.display()));
         }
         _ => {
@@ -79,8 +86,12 @@ pub(super) fn read(root: &Path, folders: Folders) -> Result<Database> {
     };
 
     let contents: Vec<_> = children.into_iter().map(|path| (content(&path), path)).collect();
-    let Some((_, group)) = contents.iter().find(|(content, _)| matches!(content, Content::Clips(_))) else {
-        database.clips.extend(contents.into_iter().map(|(_, path)| unlabelled(name_of(&path), path)));
+    let Some((_, group)) =
+        contents.iter().find(|(content, _)| matches!(content, Content::Clips(_)))
+    else {
+        database
+            .clips
+            .extend(contents.into_iter().map(|(_, path)| unlabelled(name_of(&path), path)));
         return Ok(database);
     };
     for (content, path) in &contents {

@@ -46,7 +46,9 @@ impl LabelSet {
 
         for clip in std::mem::take(&mut database.clips) {
             let class = match self {
-                Self::Five | Self::Original => clip.label.clone().filter(|l| commonest.contains(&l)),
+                Self::Five | Self::Original => {
+                    clip.label.clone().filter(|l| commonest.contains(&l))
+                }
                 _ => self.of_three(database.kind, &clip).map(String::from),
             };
             match class {

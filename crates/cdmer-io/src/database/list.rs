@@ -45,16 +45,23 @@ pub(super) fn read(path: &Path) -> Result<Database> {
     let mut lines = HashMap::new();
     for row in &rows {
         let filled = |column: Option<usize>, name: &str| match column.map(|c| row.cell(c)) {
-            Some("") => Err(table.error_at(row, format!("it has no {name}; fill it in, or remove the row"))),
+            Some("") => {
+                Err(table.error_at(row, format!("it has no {name}; fill it in, or remove the row")))
+            }
             text => Ok(text),
         };
         if row.width() > header.cells().count() {
-            return Err(table.error_at(row, "it has more cells than the header; quote cells that hold the separator"));
+            return Err(table.error_at(
+                row,
+                "it has more cells than the header; quote cells that hold the separator",
+            ));
         }
-        let written = filled(paths, "path")?.ok_or_else(|| table.error_at(row, "it has no path"))?;
+        let written =
+            filled(paths, "path")?.ok_or_else(|| table.error_at(row, "it has no path"))?;
         let folder = path.parent().unwrap_or(path);
         // A list made on Windows has backslashes.
-        let written = if folder.join(written).exists() { written.into() } else { written.replace('\\', "/") };
+        let written =
+            if folder.join(written).exists() { written.into() } else { written.replace('\\', "/") };
         let cut = cuts.read(row).map_err(|cause| table.error_at(row, cause))?;
         let ends = [cut.onset, cut.offset].map(|end| end.map_or(String::new(), |m| m.to_string()));
         let name = written.trim_start_matches("./").trim_end_matches('/');
@@ -70,7 +77,9 @@ pub(super) fn read(path: &Path) -> Result<Database> {
         };
         for key in [("clip", id.clone()), ("path", place)] {
             if let Some(line) = lines.insert(key.clone(), row.line) {
-                return Err(table.error_at(row, format!("{} is also on line {line}; remove one", key.1)));
+                return Err(
+                    table.error_at(row, format!("{} is also on line {line}; remove one", key.1))
+                );
             }
         }
         database.clips.push(Entry {
@@ -86,12 +95,14 @@ pub(super) fn read(path: &Path) -> Result<Database> {
 
 /// A column such as `onset (ms)` that was passed over would leave the clips uncut, unnoticed.
 fn refuse_near_misses(table: &Table, header: &Row, cuts: &CutColumns) -> Result<()> {
-    let wanted = [("onset", "start", cuts.0[0]), ("apex", "peak", cuts.0[1]), ("offset", "end", cuts.0[2])];
+    let wanted =
+        [("onset", "start", cuts.0[0]), ("apex", "peak", cuts.0[1]), ("offset", "end", cuts.0[2])];
     for (name, synonym, _) in wanted.into_iter().filter(|(_, _, column)| column.is_none()) {
         let resembles = |cell: &&str| {
             let key = column_key(cell);
             let close = nearest_name(&key, ["onset", "apex", "offset"]) == Some(name);
-            key.starts_with(synonym) || close && (key.starts_with(name) || key.len().abs_diff(name.len()) <= 1)
+            key.starts_with(synonym)
+                || close && (key.starts_with(name) || key.len().abs_diff(name.len()) <= 1)
         };
         if let Some(cell) = header.cells().find(resembles) {
             return Err(table.error_at(

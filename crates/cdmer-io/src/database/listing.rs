@@ -12,8 +12,8 @@ use crate::table::{has_extension, is_table};
 /// Whether the name is that of a video.
 pub fn is_video(path: &Path) -> bool {
     let extensions = [
-        "3gp", "avi", "flv", "m2ts", "m4v", "mkv", "mov", "mp4", "mpeg", "mpg", "mts", "mxf", "ogv",
-        "ts", "webm", "wmv", "y4m",
+        "3gp", "avi", "flv", "m2ts", "m4v", "mkv", "mov", "mp4", "mpeg", "mpg", "mts", "mxf",
+        "ogv", "ts", "webm", "wmv", "y4m",
     ];
     has_extension(path, &extensions)
 }
@@ -37,7 +37,11 @@ impl Listing {
                 continue;
             }
             let kind = item.file_type().map_err(Error::io(&path))?;
-            let kind = if kind.is_symlink() { path.metadata().map_or(kind, |m| m.file_type()) } else { kind };
+            let kind = if kind.is_symlink() {
+                path.metadata().map_or(kind, |m| m.file_type())
+            } else {
+                kind
+            };
             match path {
                 _ if kind.is_dir() => listing.folders.push(path),
                 // Opening a pipe or a device could wait for ever.
@@ -98,8 +102,10 @@ pub(super) fn natural_key(name: &str) -> NaturalKey {
     let mut rest = name.trim();
     let mut key = Vec::new();
     while !rest.is_empty() {
-        let (word, tail) = rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
-        let (digits, tail) = tail.split_at(tail.find(|c: char| !c.is_ascii_digit()).unwrap_or(tail.len()));
+        let (word, tail) =
+            rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
+        let (digits, tail) =
+            tail.split_at(tail.find(|c: char| !c.is_ascii_digit()).unwrap_or(tail.len()));
         key.push(match digits.parse() {
             Ok(number) => (word.to_lowercase(), Some(number)),
             Err(_) => (word.to_lowercase() + digits, None),
@@ -123,6 +129,7 @@ pub(super) fn all_registered(clips: &[Entry]) -> bool {
     clips.iter().all(|clip| {
         let files = fs::read_dir(&clip.path).into_iter().flatten().flatten();
         let frame = files.map(|file| file.path()).find(|path| is_image(path) && !is_litter(path));
-        frame.map_or(!is_video(&clip.path), |path| name_of(&path).to_lowercase().starts_with("reg_"))
+        frame
+            .map_or(!is_video(&clip.path), |path| name_of(&path).to_lowercase().starts_with("reg_"))
     })
 }

@@ -77,7 +77,11 @@ fn kind_of_subject(folder: &Path) -> Option<Kind> {
     let subject = subject_number(&name_of(folder))?;
     let clips = Listing::of(folder).ok()?.into_clips();
     clips.iter().map(|clip| clip_name(clip)).find_map(|name| {
-        if name.eq_ignore_ascii_case("micro") { Some(Kind::Smic) } else { kind_of_clip(subject, &name) }
+        if name.eq_ignore_ascii_case("micro") {
+            Some(Kind::Smic)
+        } else {
+            kind_of_clip(subject, &name)
+        }
     })
 }
 

@@ -25,14 +25,17 @@ impl Sequence {
         let refuse = |cause: String| Error::Data(cause).at(entry.path.display());
         let number = |mark: Option<Mark>| match mark {
             Some(Mark::Frame(frame)) => Ok(Some(frame)),
-            Some(time) => Err(refuse(format!("{time} is a time, but a folder is cut by frame numbers"))),
+            Some(time) => {
+                Err(refuse(format!("{time} is a time, but a folder is cut by frame numbers")))
+            }
             None => Ok(None),
         };
         let (onset, offset) = (number(entry.cut.onset)?, number(entry.cut.offset)?);
         let mut frames = numbered_frames(&entry.path)?;
         let (first, last) = (frames[0].0, frames[frames.len() - 1].0);
         let (onset, offset) = (onset.unwrap_or(first), offset.unwrap_or(last));
-        let ranges = format!("the row has frames {onset} to {offset}, and the folder {first} to {last}");
+        let ranges =
+            format!("the row has frames {onset} to {offset}, and the folder {first} to {last}");
 
         let mut findings = Vec::new();
         let whole = offset.checked_sub(onset) == Some(last - first);
@@ -69,7 +72,8 @@ impl Sequence {
             }
             None => None,
         };
-        let (places, files) = frames.into_iter().map(|(number, file)| (place(number), file)).unzip();
+        let (places, files) =
+            frames.into_iter().map(|(number, file)| (place(number), file)).unzip();
         Ok(Self { files, places, apex, findings })
     }
 
@@ -97,12 +101,18 @@ fn gaps(frames: &[(u64, PathBuf)], step: u64) -> Option<String> {
 fn numbered_frames(folder: &Path) -> Result<Vec<(u64, PathBuf)>> {
     let refuse = |cause: &str| Err(Error::Data(cause.into()).at(folder.display()));
     if !folder.is_dir() {
-        return refuse(if folder.exists() { "it is no folder or video" } else { "there is no such folder" });
+        return refuse(if folder.exists() {
+            "it is no folder or video"
+        } else {
+            "there is no such folder"
+        });
     }
     let listing = Listing::of(folder)?;
     match listing.images.len() {
         0 if !listing.folders.is_empty() || !listing.videos.is_empty() => {
-            return refuse("it holds clips, not frames; list them in a CSV file with a `path` column");
+            return refuse(
+                "it holds clips, not frames; list them in a CSV file with a `path` column",
+            );
         }
         0 => return refuse("it holds no JPEG, PNG or BMP frames"),
         1 => return refuse("it holds one frame, and a clip needs two or more"),
@@ -111,9 +121,12 @@ fn numbered_frames(folder: &Path) -> Result<Vec<(u64, PathBuf)>> {
     let numbers = |file: &Path| -> Vec<u64> {
         natural_key(&name_of(file)).into_iter().filter_map(|(_, number)| number).collect()
     };
-    let mut frames: Vec<_> = listing.images.into_iter().map(|file| (numbers(&file), file)).collect();
+    let mut frames: Vec<_> =
+        listing.images.into_iter().map(|file| (numbers(&file), file)).collect();
     frames.sort_unstable();
-    let unordered = |pair: &&[(Vec<u64>, PathBuf)]| pair[0].0 == pair[1].0 || pair[0].0.len() != pair[1].0.len();
+    let unordered = |pair: &&[(Vec<u64>, PathBuf)]| {
+        pair[0].0 == pair[1].0 || pair[0].0.len() != pair[1].0.len()
+    };
     if let Some(pair) = frames.windows(2).find(unordered) {
         return refuse(&format!(
             "the order of {} and {} is unclear; name all frames alike, each with its own number, \
@@ -127,5 +140,7 @@ fn numbered_frames(folder: &Path) -> Result<Vec<(u64, PathBuf)>> {
     let rises = |&i: &usize| frames.windows(2).all(|pair| pair[0].0[i] < pair[1].0[i]);
     let counter = (0..frames[0].0.len()).find(rises);
     let numbered = frames.into_iter().zip(1..);
-    Ok(numbered.map(|((numbers, file), count)| (counter.map_or(count, |i| numbers[i]), file)).collect())
+    Ok(numbered
+        .map(|((numbers, file), count)| (counter.map_or(count, |i| numbers[i]), file))
+        .collect())
 }

@@ -43,7 +43,12 @@ pub fn extract(path: &Path, options: &ExtractOptions, context: &Context) -> Resu
 }
 
 /// Extracts one input to a feature file, whose path is checked before the work.
-pub fn extract_to_file(path: &Path, out: &Path, options: &ExtractOptions, context: &Context) -> Result<FeatureSet> {
+pub fn extract_to_file(
+    path: &Path,
+    out: &Path,
+    options: &ExtractOptions,
+    context: &Context,
+) -> Result<FeatureSet> {
     let output = Output::check(out, input_files(path, options))?;
     features::check_output(&output)?;
     let set = extract(path, options, context)?;
@@ -126,7 +131,9 @@ fn features_of(
                 kept.push(entry);
                 irregular += usize::from(has_findings);
             }
-            Err(error) => skipped.push(Skipped { clip: entry.id.clone(), reason: error.to_string() }),
+            Err(error) => {
+                skipped.push(Skipped { clip: entry.id.clone(), reason: error.to_string() })
+            }
         }
     }
     report_bad_clips(&source.database, &skipped, options, context)?;

@@ -49,7 +49,9 @@ fn refuse_among_clips(folder: &Path, sources: &[Source]) -> Result<()> {
     let absolute = std::path::absolute(folder).map_err(Error::io(folder))?;
     let existing = absolute.ancestors().find_map(|above| above.canonicalize().ok());
     let holds_it = |input: &Path| {
-        input.canonicalize().is_ok_and(|input| existing.as_ref().is_some_and(|e| e.starts_with(input)))
+        input
+            .canonicalize()
+            .is_ok_and(|input| existing.as_ref().is_some_and(|e| e.starts_with(input)))
     };
     match sources.iter().flat_map(|source| source.database.files()).find(|input| holds_it(input)) {
         Some(input) => Err(Error::Usage(format!(

@@ -24,7 +24,8 @@ impl Source {
         context: &Context,
     ) -> Result<Vec<Self>> {
         let open = |path: &Path| Database::open(path, &options.database);
-        let databases: Vec<_> = paths.iter().map(|path| open(path.as_ref())).collect::<Result<_>>()?;
+        let databases: Vec<_> =
+            paths.iter().map(|path| open(path.as_ref())).collect::<Result<_>>()?;
         refuse_unused_sheet(&databases, &options.database)?;
         if options.database.label_set.is_some() && databases.iter().all(|d| d.label_set.is_none()) {
             context.note("--label-set is for CASME II, SMIC and SAMM; your own labels are kept");
@@ -47,7 +48,12 @@ impl Source {
     }
 
     /// The clip at `size`, with whatever `check` would say of it.
-    pub fn load(&self, entry: &Entry, size: [usize; 2], context: &Context) -> Result<(Clip, Vec<String>)> {
+    pub fn load(
+        &self,
+        entry: &Entry,
+        size: [usize; 2],
+        context: &Context,
+    ) -> Result<(Clip, Vec<String>)> {
         if is_video(&entry.path) {
             let cause = "this version reads no video; save its frames as images";
             return Err(Error::Data(cause.into()).at(entry.path.display()));
