@@ -1,0 +1,197 @@
+//! Resamples a turned rectangle of a frame, averaging where it shrinks.
+
+use ndarray::ArrayView2;
+
+use crate::geometry::{Point, Similarity, bounds};
+
+/// An output picture's place in a frame: its top left corner, and the steps from pixel to pixel.
+#[derive(Clone, Copy)]
+pub struct Grid {
+    corner: Point,
+    right: Point,
+    down: Point,
+    rows: usize,
+    columns: usize,
+}
+
+impl Grid {
+    /// The rectangle between two corners, as `place` puts it in the frame.
+    pub fn new(
+        place: Similarity,
+        [low, high]: [Point; 2],
+        (rows, columns): (usize, usize),
+    ) -> Self {
+        let right = place.axis * (high.re - low.re) / columns as f32;
+        let down = place.axis * Point::i() * (high.im - low.im) / rows as f32;
+        Self { corner: place.apply(low), right, down, rows, columns }
+    }
+
+    /// The square of side 1 about zero, as `place` puts it in the frame.
+    pub fn square(place: Similarity, side: usize) -> Self {
+        Self::new(place, [Point::new(-0.5, -0.5), Point::new(0.5, 0.5)], (side, side))
+    }
+
+    /// The grey level of each pixel, row by row, as the mean of `N` × `N` bilinear samples.
+    /// Beyond the frame, its edge continues.
+    pub fn sample<const N: usize>(self, frame: ArrayView2<u8>) -> Vec<f32> {
+        // Blocks of this size leave about the blur of a triangle filter as wide as a pixel.
+        let block = (0.3 * (self.right.norm() + self.down.norm())).round().clamp(1.0, 256.0);
+        let (across, along) = (self.right * self.columns as f32, self.down * self.rows as f32);
+        let corners = [Point::ZERO, across, along, across + along];
+        let patch = Patch::new(frame, bounds(corners.map(|c| self.corner + c)), block as usize);
+        let [right, down] = [self.right, self.down].map(|step| step / block / N as f32);
+        let first =
+            (self.corner - patch.corner) / block + (right + down - Point::new(1.0, 1.0)) / 2.0;
+
+        let mut output = Vec::with_capacity(self.rows * self.columns);
+        let mut line = Line::new(N * self.columns);
+        for row in 0..self.rows {
+            line.sums.fill(0.0);
+            for sample in N * row..N * (row + 1) {
+                line.add(&patch, first + down * sample as f32, right);
+            }
+            let weight = 1.0 / (N as f32 * block).powi(2);
+            output.extend(
+                line.sums.as_chunks::<N>().0.iter().map(|s| s.iter().sum::<f32>() * weight),
+            );
+        }
+        output
+    }
+}
+
+/// The sums of square blocks of pixels, over a part of a frame.
+struct Patch {
+    sums: Vec<f32>,
+    rows: usize,
+    columns: usize,
+    corner: Point,
+}
+
+impl Patch {
+    fn new(frame: ArrayView2<u8>, [low, high]: [Point; 2], block: usize) -> Self {
+        let span = |low: f32, high: f32, length: usize| {
+            let last = (length - 1) / block;
+            let first = ((low / block as f32 - 1.0) as usize).min(last);
+            first..((high / block as f32 + 1.0) as usize).min(last) + 1
+        };
+        let rows = span(low.im, high.im, frame.nrows());
+        let columns = span(low.re, high.re, frame.ncols());
+        let corner = Point::new(columns.start as f32, rows.start as f32) * block as f32;
+        let inside = columns.start * block..(columns.end * block).min(frame.ncols());
+        let mut sums = Vec::with_capacity((rows.len() + 1) * (columns.len() + 1));
+        let mut stacked = vec![0u16; columns.len() * block];
+        for row in rows.clone() {
+            stacked.fill(0);
+            for y in row * block..(row + 1) * block {
+                let line = frame.row(y.min(frame.nrows() - 1));
+                let line = line.as_slice().expect("a frame's rows are contiguous");
+                stacked
+                    .iter_mut()
+                    .zip(&line[inside.clone()])
+                    .for_each(|(s, &v)| *s += u16::from(v));
+            }
+            let edge = stacked[inside.len() - 1];
+            stacked[inside.len()..].fill(edge);
+            // Constant widths let the usual sizes vectorise.
+            match block {
+                1 => add_blocks(&stacked, 1, &mut sums),
+                2 => add_blocks(&stacked, 2, &mut sums),
+                3 => add_blocks(&stacked, 3, &mut sums),
+                4 => add_blocks(&stacked, 4, &mut sums),
+                _ => add_blocks(&stacked, block, &mut sums),
+            }
+            // A spare column and row give each block neighbours to interpolate with.
+            sums.push(0.0);
+        }
+        sums.resize(sums.len() + columns.len() + 1, 0.0);
+        Self { sums, rows: rows.len(), columns: columns.len(), corner }
+    }
+}
+
+#[inline(always)]
+fn add_blocks(line: &[u16], block: usize, sums: &mut Vec<f32>) {
+    let sum = |block: &[u16]| block.iter().map(|&value| i32::from(value)).sum::<i32>() as f32;
+    sums.extend(line.chunks_exact(block).map(sum));
+}
+
+/// Adds up bilinear samples along a line. Finding their places vectorises; fetching does not.
+struct Line {
+    sums: Vec<f32>,
+    places: Vec<u32>,
+    x_shares: Vec<f32>,
+    y_shares: Vec<f32>,
+}
+
+impl Line {
+    fn new(length: usize) -> Self {
+        let zeros = || vec![0.0; length];
+        Self { sums: zeros(), places: vec![0; length], x_shares: zeros(), y_shares: zeros() }
+    }
+
+    fn add(&mut self, patch: &Patch, first: Point, step: Point) {
+        let pitch = patch.columns + 1;
+        let (right, bottom) = ((patch.columns - 1) as f32, (patch.rows - 1) as f32);
+        let places = self.places.iter_mut().zip(&mut self.x_shares).zip(&mut self.y_shares);
+        for (((place, x_share), y_share), index) in places.zip(0..i32::MAX) {
+            let point = first + step * index as f32;
+            let (x, y);
+            (x, *x_share) = split(point.re, right);
+            (y, *y_share) = split(point.im, bottom);
+            *place = y * pitch as u32 + x;
+        }
+        let shares = self.x_shares.iter().zip(&self.y_shares);
+        for ((sum, &place), (x_share, y_share)) in
+            self.sums.iter_mut().zip(&self.places).zip(shares)
+        {
+            let near = &patch.sums[place as usize..place as usize + pitch + 2];
+            let left = near[0] + (near[pitch] - near[0]) * y_share;
+            let right = near[1] + (near[pitch + 1] - near[1]) * y_share;
+            *sum += left + (right - left) * x_share;
+        }
+    }
+}
+
+/// Brings a coordinate within 0..=last, and splits it into a whole and a fraction.
+#[inline(always)]
+fn split(coordinate: f32, last: f32) -> (u32, f32) {
+    // Adding 2²³ leaves the whole in the low bits. Unlike a cast, that vectorises.
+    const SHIFT: f32 = (1 << 23) as f32;
+    let coordinate = if coordinate > 0.0 { coordinate } else { 0.0 };
+    let coordinate = if coordinate < last { coordinate } else { last };
+    let nearest = coordinate + SHIFT;
+    let floor = if nearest - SHIFT > coordinate { nearest - 1.0 } else { nearest };
+    (floor.to_bits() - SHIFT.to_bits(), coordinate - (floor - SHIFT))
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+
+    use super::*;
+
+    #[test]
+    fn a_ramp_is_sampled_at_the_pixels_centres() {
+        let ramp = Array2::from_shape_fn((100, 150), |(y, x)| (x + y) as u8);
+        for side in [5, 12, 30, 90] {
+            let place =
+                Similarity { axis: Point::from_polar(50.0, 0.3), origin: Point::new(70.0, 48.0) };
+            for (index, level) in
+                Grid::square(place, side).sample::<2>(ramp.view()).iter().enumerate()
+            {
+                let [x, y] =
+                    [index % side, index / side].map(|i| (i as f32 + 0.5) / side as f32 - 0.5);
+                let centre = place.apply(Point::new(x, y));
+                assert!((level - (centre.re + centre.im - 1.0)).abs() < 1e-2, "{side}: {index}");
+            }
+        }
+    }
+
+    #[test]
+    fn shrinking_averages_and_the_edge_continues() {
+        let stripes = Array2::from_shape_fn((96, 96), |(_, x)| 200 * (x % 2) as u8);
+        let whole = Grid::square(Similarity::square(Point::new(48.0, 48.0), 96.0), 7);
+        assert!(whole.sample::<2>(stripes.view()).iter().all(|level| (level - 100.0).abs() < 1.0));
+        let outside = Grid::square(Similarity::square(Point::new(900.0, -70.0), 8.0), 8);
+        assert_eq!(outside.sample::<1>(stripes.view()), [200.0; 64]);
+    }
+}
