@@ -58,3 +58,18 @@ def baseline():
     """Makes the NumPy reference importable: `methods`, `descriptors` and `datasets`."""
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(shared_folder("baseline")))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_download(tmp_path_factory):
+    """With a folder named, the command never downloads. This one is empty."""
+    os.environ["CDMER_MODELS"] = str(tmp_path_factory.mktemp("no-models"))
+
+
+@pytest.fixture
+def models(no_download, monkeypatch):
+    """Gives the command the face networks, and returns their folder."""
+    from bench import mediapipe_setup
+
+    monkeypatch.setenv("CDMER_MODELS", str(mediapipe_setup.models()))
+    return mediapipe_setup.models()

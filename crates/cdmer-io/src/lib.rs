@@ -5,3 +5,5 @@ pub mod features;
 pub mod frames;
 pub mod output;
 pub mod table;
+pub mod face_models;
+pub mod video;

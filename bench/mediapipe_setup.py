@@ -1,0 +1,50 @@
+"""Gets Google's `mediapipe` package, for its two face networks and as a peer and an oracle."""
+
+import subprocess
+import sys
+import zipfile
+from functools import cache
+from pathlib import Path
+
+from bench.harness import ROOT
+
+HOME = ROOT / "target" / "mediapipe"
+NETWORKS = [
+    "face_detection/face_detection_short_range.tflite",
+    "face_landmark/face_landmark.tflite",
+]
+# Only what its face mesh needs. It pins an old NumPy, hence an environment of its own.
+DEPENDENCIES = ["absl-py", "attrs", "numpy<2", "opencv-python-headless<4.12", "protobuf<5"]
+
+
+def pip(*arguments: str | Path) -> None:
+    subprocess.run([sys.executable, "-m", "pip", "--quiet", *arguments], check=True)
+
+
+def wheel() -> Path:
+    if not any(HOME.glob("*.whl")):
+        pip("download", "--no-deps", "--dest", HOME, "mediapipe==0.10.21")
+    return next(HOME.glob("*.whl"))
+
+
+@cache
+def models() -> Path:
+    """A folder for CDMER_MODELS."""
+    folder = HOME / "models"
+    folder.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(wheel()) as archive:
+        for network in NETWORKS:
+            (folder / Path(network).name).write_bytes(archive.read(f"mediapipe/modules/{network}"))
+    return folder
+
+
+@cache
+def peer_command() -> list[str]:
+    """Runs `mediapipe_peer.py` where it can import the package."""
+    environment = HOME / "venv"
+    python, ready = environment / "bin" / "python", environment / "ready"
+    if not ready.exists():
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
+        pip("--python", python, "install", "--no-deps", wheel(), *DEPENDENCIES)
+        ready.touch()
+    return [str(python), "-B", str(Path(__file__).with_name("mediapipe_peer.py"))]

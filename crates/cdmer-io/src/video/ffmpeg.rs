@@ -1,0 +1,100 @@
+//! The ffmpeg process, which ends when it is dropped.
+
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, ErrorKind};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Duration;
+
+use cdmer_core::{Context, Error, Result};
+
+use super::log::{Event, Log};
+
+/// Containers that hold their own frames. A playlist could name other files or addresses.
+const CONTAINERS: &str = "asf,avi,dv,flv,gif,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,\
+                          mpegvideo,mxf,nut,ogg,yuv4mpegpipe";
+
+pub struct Ffmpeg {
+    child: Child,
+    events: Receiver<Event>,
+    /// Grey frames, as YUV4MPEG2.
+    pub pictures: BufReader<ChildStdout>,
+}
+
+impl Ffmpeg {
+    /// Logs every frame, and writes those for which `selection` holds.
+    pub fn start(path: &Path, selection: &str, context: &Context) -> Result<Self> {
+        let filters = [
+            "settb=AVTB,setpts=PTS-STARTPTS,showinfo=checksum=0",
+            &format!("select='{selection}'"),
+            // Square pixels. Claiming full range makes the luma a plain copy.
+            "scale=w='round(iw*sar)':h=ih:in_range=full:out_range=full,format=gray",
+            // At one frame a tick, no version of ffmpeg drops or repeats one.
+            "settb=1,setpts=N",
+        ];
+        let mut input = OsString::from("file:");
+        input.push(path);
+        let most_pixels = (context.limits.frame_megapixels * 1e6).min(i32::MAX.into()) as i32;
+        let spawned = Command::new("ffmpeg")
+            .args(["-nostdin", "-hide_banner", "-nostats", "-loglevel", "repeat+level+info"])
+            .args(["-xerror", "-protocol_whitelist", "file", "-format_whitelist", CONTAINERS])
+            .args(["-max_pixels", &most_pixels.to_string()])
+            .args(["-threads", &context.threads().min(16).to_string(), "-i"])
+            .arg(input)
+            .args(["-map", "0:V:0", "-map_metadata", "-1", "-map_chapters", "-1"])
+            .args(["-filter_threads", "1", "-vf", &filters.join(",")])
+            .args(["-r", "1", "-f", "yuv4mpegpipe", "pipe:1"])
+            .env("AV_LOG_FORCE_NOCOLOR", "1")
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
+        let mut child = spawned.map_err(|cause| match cause.kind() {
+            ErrorKind::NotFound => Error::Data(
+                "reading video needs ffmpeg on the PATH; install it with `apt install ffmpeg`, \
+                 `brew install ffmpeg` or `winget install ffmpeg`"
+                    .into(),
+            ),
+            _ => Error::io("ffmpeg")(cause),
+        })?;
+        let pictures = child.stdout.take().expect("it is piped");
+        // With room for whole frames, ffmpeg decodes on while we work. Less room is only slower.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&pictures, 1 << 20);
+        let lines = BufReader::new(child.stderr.take().expect("it is piped")).split(b'\n');
+        let (sender, events) = mpsc::channel();
+        std::thread::spawn(move || {
+            let mut log = Log::default();
+            lines
+                .map_while(|line| line.ok())
+                .filter_map(|line| log.read(String::from_utf8_lossy(&line).trim_end()))
+                .try_for_each(|event| sender.send(event))
+        });
+        Ok(Self { child, events, pictures: BufReader::new(pictures) })
+    }
+
+    /// `None` once the log has ended.
+    pub fn next_event(&self, context: &Context) -> Result<Option<Event>> {
+        loop {
+            let event = self.events.recv_timeout(Duration::from_millis(50));
+            context.check_cancelled()?;
+            if !matches!(event, Err(RecvTimeoutError::Timeout)) {
+                return Ok(event.ok());
+            }
+        }
+    }
+
+    /// Waits for its end.
+    pub fn succeeded(&mut self) -> bool {
+        self.child.wait().is_ok_and(|status| status.success())
+    }
+}
+
+impl Drop for Ffmpeg {
+    fn drop(&mut self) {
+        // Both fail only if it has ended already.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
