@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use cdmer_core::{Context, Error, FeatureSet, Result, canonical_label};
+use unicode_normalization::UnicodeNormalization;
 
 use super::choose::{list, role_of_variable};
-use super::columns::{Role, find_roles, role_of};
+use super::columns::{Role, find_roles, is_missing, role_of};
 use super::variable::Variable;
 use crate::table::{Table, number};
 
@@ -18,13 +19,17 @@ pub(super) fn store(
     mut texts: Vec<String>,
     place: impl Fn(usize) -> String,
 ) -> Result<()> {
-    let is_blank = |text: &String| matches!(text.trim(), "" | "NaN" | "nan" | "NA" | "#N/A");
+    let is_blank = |text: &String| is_missing(text);
     if texts.iter().all(is_blank) {
         return Ok(());
     }
     if let Some(row) = texts.iter().position(is_blank) {
         let cause = format!("the {role} is missing; give every sample one, or none");
         return Err(Error::Data(cause).at(place(row)));
+    }
+    // An accent may be stored as one character or as two.
+    for text in texts.iter_mut().filter(|text| !text.is_ascii()) {
+        *text = text.nfc().collect();
     }
     let canonical = |text: &str| match number(text) {
         Some(value) if text.contains(',') => canonical_label(&value.to_string()),

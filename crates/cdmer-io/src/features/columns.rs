@@ -41,6 +41,18 @@ pub(super) fn is_bookkeeping(name: &str) -> bool {
     !key.is_empty() && stems.contains(&stem)
 }
 
+pub(super) fn is_missing(text: &str) -> bool {
+    matches!(text.trim(), "" | "NaN" | "nan" | "NA" | "N/A" | "n/a" | "#N/A")
+}
+
+/// Whether the column has words and no numbers, like remarks or file names.
+fn holds_words(samples: &[Row], column: usize) -> bool {
+    let cells = || samples.iter().map(|row| row.cell(column));
+    let is_word =
+        |cell: &str| cell.starts_with(|c: char| c.is_alphabetic() || c == '/') && !is_missing(cell);
+    samples.len() > 1 && cells().all(|cell| number(cell).is_none()) && cells().any(is_word)
+}
+
 /// The column of each role. Two for one role are an error.
 pub(super) fn find_roles<'a>(
     names: impl Iterator<Item = (usize, &'a str)>,
@@ -76,6 +88,8 @@ pub(super) struct Columns {
     /// Columns with no name and no first value, which must stay empty.
     pub blank: Vec<usize>,
     pub ignored: Vec<String>,
+    /// The names of columns that are left out because they hold no numbers.
+    pub wordy: Vec<String>,
 }
 
 /// A cause, and the index of the row that shows it.
@@ -95,8 +109,9 @@ impl Columns {
         let top = head.iter().position(|row| !is_title(row)).unwrap_or(0);
         let has_header = is_header(&head[top], head.get(top + 1)).map_err(|cause| (top, cause))?;
         let start = top + usize::from(has_header);
-        let first =
-            head.get(start).ok_or((top, "there are no samples below this header".into()))?;
+        if start == head.len() {
+            return Err((top, "there are no samples below this header".into()));
+        }
 
         let mut names: Vec<&str> = vec![""; width];
         if has_header {
@@ -106,14 +121,15 @@ impl Columns {
                 names.insert(0, "");
             }
         }
-        let columns = Self::of(&names, has_header, first, ignore).map_err(|cause| (top, cause))?;
+        let columns =
+            Self::of(&names, has_header, &head[start..], ignore).map_err(|cause| (top, cause))?;
         Ok((columns, start))
     }
 
     fn of(
         names: &[&str],
         has_header: bool,
-        first: &Row,
+        samples: &[Row],
         ignore: &[String],
     ) -> Result<Self, String> {
         let mut columns = Self { has_header, ..Self::default() };
@@ -127,10 +143,12 @@ impl Columns {
                 ignore.iter().find(|entry| entry.trim().eq_ignore_ascii_case(&title))
             {
                 columns.ignored.push(entry.clone());
-            } else if name.is_empty() && first.cell(column).is_empty() {
+            } else if name.is_empty() && samples[0].cell(column).is_empty() {
                 columns.blank.push(column);
             } else if role_of(name).is_some() {
                 named.push((column, name));
+            } else if !name.is_empty() && holds_words(samples, column) {
+                columns.wordy.push(title.clone());
             } else if is_bookkeeping(name) {
                 bookkeeping.push(name);
             } else if !is_index {

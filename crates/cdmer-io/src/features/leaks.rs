@@ -19,6 +19,9 @@ pub(super) fn check(set: &FeatureSet, titles: &[String]) -> Result<()> {
             all.join(",")
         )))
     };
+    if set.labels.as_ref().and_then(|labels| labels.last()).is_some_and(|last| last == "total") {
+        return Err(Error::Data("its last row is a total, and no sample; remove that row".into()));
+    }
     refuse(recoding_labels(set), "recodes the labels")?;
     refuse(counting_rows(set), "counts the rows")
 }

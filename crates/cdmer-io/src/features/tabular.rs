@@ -67,7 +67,12 @@ pub(super) fn read(
     let titles: Vec<String> = columns.features.iter().map(|&c| columns.titles[c].clone()).collect();
     let names = columns.has_header.then(|| titles.clone());
     let ignored = columns.ignored;
-    Ok((FeatureFile { set, oriented: true, names, ignored, ..FeatureFile::default() }, titles))
+    let left_out = |name| format!("column `{name}` holds no numbers, so it is left out");
+    let notes = columns.wordy.iter().map(left_out).collect();
+    Ok((
+        FeatureFile { set, oriented: true, names, ignored, notes, ..FeatureFile::default() },
+        titles,
+    ))
 }
 
 fn next_batch(rows: &mut impl Iterator<Item = Result<Row>>) -> Result<Vec<Row>> {
