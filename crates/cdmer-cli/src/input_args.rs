@@ -4,6 +4,8 @@ use cdmer::input::InputOptions;
 use cdmer::{Relabel, Result};
 use clap::Args;
 
+use crate::extract_args::ExtractArgs;
+
 #[derive(Args)]
 #[command(next_help_heading = "Reading inputs")]
 pub struct InputArgs {
@@ -16,6 +18,8 @@ pub struct InputArgs {
     /// The layout of features from elsewhere: tkrm, idsda or none [default: recognise tkrm]
     #[arg(long, value_name = "NAME")]
     layout: Option<String>,
+    #[command(flatten)]
+    extract: ExtractArgs,
 }
 
 impl InputArgs {
@@ -24,6 +28,7 @@ impl InputArgs {
             ignore_columns: self.ignore_columns.clone(),
             relabel: self.relabel.clone().unwrap_or_default(),
             layout: self.layout.clone(),
+            extract: self.extract.options(),
         })
     }
 }

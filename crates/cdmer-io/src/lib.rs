@@ -1,9 +1,9 @@
 //! Bytes to cdmer's types and back: feature files, sheets, database folders and video.
 
 pub mod database;
+pub mod face_models;
 pub mod features;
 pub mod frames;
 pub mod output;
 pub mod table;
-pub mod face_models;
 pub mod video;

@@ -5,10 +5,12 @@ mod layout;
 use std::path::PathBuf;
 
 use cdmer_core::{Context, Error, FeatureSet, Relabel, Result};
-use cdmer_io::features::{FeatureFile, ReadOptions};
+use cdmer_io::features::{FeatureFile, ReadOptions, annotate};
 use rayon::prelude::*;
 
-/// One database.
+use crate::extract::{ExtractOptions, Face, extract_together, input_files, is_clip_input};
+
+/// One database: a feature file, a folder or list of clips, or a video.
 #[derive(Debug, Clone, Default)]
 pub struct Input {
     pub path: PathBuf,
@@ -24,8 +26,14 @@ impl Input {
     }
 
     /// The files that no output may replace.
-    pub fn files(&self) -> Vec<PathBuf> {
-        std::iter::once(&self.path).chain(&self.labels_file).cloned().collect()
+    pub fn files(&self, options: &InputOptions) -> Vec<PathBuf> {
+        let mut files = if is_clip_input(&self.path) {
+            input_files(&self.path, &options.extract)
+        } else {
+            vec![self.path.clone()]
+        };
+        files.extend(self.labels_file.clone());
+        files
     }
 }
 
@@ -37,6 +45,8 @@ pub struct InputOptions {
     pub relabel: Relabel,
     /// The layout of features from elsewhere, or `none`. Without it, the benchmark's is recognised.
     pub layout: Option<String>,
+    /// For inputs that are clips. What it leaves open follows the feature files of the run.
+    pub extract: ExtractOptions,
 }
 
 /// The sets have one width, one layout and, where it is known, one way of extraction.
@@ -65,7 +75,16 @@ fn load(
     context: &Context,
 ) -> Result<Vec<FeatureSet>> {
     let stated = layout::Stated::parse(options.layout.as_deref())?;
-    let sets = read_files(&inputs.iter().collect::<Vec<_>>(), width, options, context)?;
+    let (clips, files): (Vec<_>, Vec<_>) =
+        (0..inputs.len()).partition(|&index| is_clip_input(&inputs[index].path));
+    let pick = |indices: &[usize]| indices.iter().map(|&index| &inputs[index]).collect::<Vec<_>>();
+    let read = read_files(&pick(&files), width, options, context)?;
+    let extracted = extract_like(&pick(&clips), &read, &options.extract, context)?;
+    let mut sets = vec![FeatureSet::default(); inputs.len()];
+    for (index, set) in files.into_iter().zip(read).chain(clips.into_iter().zip(extracted)) {
+        sets[index] = set;
+    }
+
     let names: Vec<String> = inputs.iter().map(|input| input.path.display().to_string()).collect();
     check_comparable(&sets, &names)?;
     options.relabel.check_against(&sets)?;
@@ -102,6 +121,48 @@ fn read_files(
     }
     let width = width.or_else(|| files.iter().find_map(FeatureFile::width));
     in_order(files.into_par_iter().map(|file| file.into_set(width)))
+}
+
+/// Extracts as the `others` were extracted, unless `options` says otherwise.
+fn extract_like(
+    inputs: &[&Input],
+    others: &[FeatureSet],
+    options: &ExtractOptions,
+    context: &Context,
+) -> Result<Vec<FeatureSet>> {
+    if inputs.is_empty() {
+        return Ok(Vec::new());
+    }
+    if let Some(input) = inputs.iter().find(|input| !input.vars.is_empty()) {
+        return Err(
+            Error::Usage("clips have no variables to choose".into()).at(input.path.display())
+        );
+    }
+    let mut options = options.clone();
+    if let Some(stored) = others.iter().find_map(|set| set.extraction.as_ref()) {
+        let stored = ExtractOptions::from_extraction(stored);
+        if options.descriptor.is_none() && options.preset.is_none() && options.settings.is_empty() {
+            options.settings = stored.settings;
+        }
+        if options.face == Face::Auto && stored.face == Face::Align {
+            options.face = Face::Align;
+        }
+    }
+    let width = options.extractor()?.layout().width();
+    if let Some(other) = others.iter().find(|set| set.width() != width) {
+        return Err(Error::Data(format!(
+            "different widths: the feature file has {} features a sample, and {} would get \
+             {width}; choose the same --descriptor and --preset",
+            other.width(),
+            inputs[0].path.display()
+        )));
+    }
+    let paths: Vec<_> = inputs.iter().map(|input| &input.path).collect();
+    let mut sets = extract_together(&paths, &options, context)?;
+    for (set, input) in sets.iter_mut().zip(inputs) {
+        input.labels_file.iter().try_for_each(|file| annotate(set, file, context))?;
+    }
+    Ok(sets)
 }
 
 /// Reports the first input's error, whichever thread finished first.
