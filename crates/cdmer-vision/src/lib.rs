@@ -6,6 +6,7 @@
 mod blocks;
 mod descriptors;
 mod extractor;
+mod mix;
 mod patterns;
 mod planes;
 mod resize;
