@@ -51,5 +51,7 @@ def descriptor_seconds(clips: Image, **settings: object) -> float:
     rows, columns = clips.shape[2:]
     settings = {"size": f"{rows}x{columns}", **settings}
     arguments = [*map(str, clips.shape[1:]), *(f"{key}={value}" for key, value in settings.items())]
-    done = subprocess.run([timer(), *arguments], input=clips.tobytes(), stdout=subprocess.PIPE, check=True)
+    done = subprocess.run(
+        [timer(), *arguments], input=clips.tobytes(), stdout=subprocess.PIPE, check=True
+    )
     return float(done.stdout)

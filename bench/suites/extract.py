@@ -2,8 +2,9 @@
 
 import multiprocessing
 import os
+import subprocess
 import tempfile
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -11,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bench.footage import FACES, face_frames, with_noise
-from bench.harness import best_seconds, cdmer, row
+from bench.harness import CDMER, best_seconds, cdmer, row
 
 CLIPS = 255
 
@@ -25,11 +26,15 @@ def write_tree(root: Path, quality: int) -> list[Path]:
         options = [cv2.IMWRITE_JPEG_QUALITY, quality]
         noisy = with_noise(frames, 3, random)
         stocks.append([cv2.imencode(".jpg", frame, options)[1].tobytes() for frame in noisy])
-    clips = [root / f"class{index % 3}" / f"clip{index}" for index in range(CLIPS)]
+    clips = [root / "Cropped" / f"sub{i // 10 + 1:02}" / f"EP01_{i % 10:02}" for i in range(CLIPS)]
+    sheet = "Subject,Filename,OnsetFrame,OffsetFrame,Estimated Emotion\n"
     for index, clip in enumerate(clips):
         clip.mkdir(parents=True)
-        for frame in range(24 + int(117 * random.beta(1.6, 2.8))):
+        length = 24 + int(117 * random.beta(1.6, 2.8))
+        sheet += f"{clip.parent.name},{clip.name},1,{length},happiness\n"
+        for frame in range(length):
             (clip / f"reg_img{frame + 1}.jpg").write_bytes(stocks[index % 6][frame % 72])
+    (root / "CASME2-coding.csv").write_text(sheet)
     return clips
 
 
@@ -54,23 +59,49 @@ def one_thread() -> None:
     threadpool_limits(1)
 
 
-def peer_seconds(work: Callable[[Path], None], clips: list[Path], repeats: int) -> float:
-    """One process a core, started before the clock."""
+def compare(clips: list[Path], tree: Path, quality: int) -> None:
+    """The peers get one process a core, started before the clock. The runs take turns."""
     with multiprocessing.get_context("spawn").Pool(initializer=one_thread) as pool:
-        pool.map(work, clips[:8], 1)
-        return best_seconds(lambda: pool.map(work, clips, 1), repeats)
+        pool.map(decode_and_describe, clips[:8], 1)
+        works = [
+            partial(cdmer, "extract", tree, "--out", tree / "features.npz"),
+            partial(pool.map, decode, clips, 1),
+            partial(pool.map, decode_and_describe, clips, 1),
+        ]
+        rounds = [[best_seconds(work, 1) for work in works] for _ in range(3)]
+    ours, decoding, describing = np.min(rounds, axis=0)
+    work = f"extract, {sum(len(os.listdir(clip)) for clip in clips):,} JPEGs of quality {quality}"
+    row(f"{work}; OpenCV, only decoding to grey", ours, decoding, 0.8)
+    row(f"{work}; OpenCV and NumPy", ours, describing, 2)
 
 
-def measure(folder: Path, quality: int) -> None:
-    clips = write_tree(folder / "clips", quality)
-    ours = best_seconds(lambda: cdmer("extract", folder / "clips", "--out", folder / "a.npz"), 3)
-    frames = sum(len(os.listdir(clip)) for clip in clips)
-    work = f"extract, {frames:,} JPEGs of quality {quality}"
-    row(f"{work}; OpenCV only decoding to grey", ours, peer_seconds(decode, clips, 3), 0.8)
-    row(f"{work}; OpenCV and NumPy", ours, peer_seconds(decode_and_describe, clips, 1), 2)
+def memory(clips: list[Path], tree: Path, copies: int) -> None:
+    links = [tree / f"{copies}" / f"{index}" for index in range(copies * len(clips))]
+    links[0].parent.mkdir()
+    for link, clip in zip(links, clips * copies, strict=True):
+        link.symlink_to(clip)
+    out = tree / "features.npz"
+    # A child of this large process would start with its peak; a child of `time` does not.
+    command = [
+        "time",
+        "--format=%M",
+        str(CDMER),
+        "extract",
+        str(links[0].parent),
+        "--out",
+        str(out),
+    ]
+    peak = int(subprocess.run(command, capture_output=True, check=True).stderr.split()[-1]) * 1024
+    beyond = (peak - len(links) * 15_045 * 8) / 1e6
+    goal = "300 MB" + ("" if beyond < 300 else ", missed")
+    print(f"| memory beyond the features, {len(links):,} clips | {beyond:.0f} MB | | | {goal} |")
 
 
 def run() -> None:
-    for quality in (75, 95):
+    for quality in (95, 75):
         with tempfile.TemporaryDirectory() as folder:
-            measure(Path(folder), quality)
+            clips = write_tree(Path(folder), quality)
+            compare(clips, Path(folder), quality)
+            if quality == 75:
+                memory(clips, Path(folder), 1)
+                memory(clips, Path(folder), 10)

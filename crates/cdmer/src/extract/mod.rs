@@ -49,9 +49,12 @@ pub fn extract_to_file(
     options: &ExtractOptions,
     context: &Context,
 ) -> Result<FeatureSet> {
-    let output = Output::check(out, input_files(path, options))?;
+    let output = Output::check(out, [path])?;
     features::check_output(&output)?;
-    let set = extract(path, options, context)?;
+    let extractor = options.extractor()?;
+    let sources = Source::open_together(&[path], options, context)?;
+    output.check_against(sources[0].database.files())?;
+    let set = features_of_each(&sources, &extractor, options, context)?.remove(0);
     features::write(&set, &output)?;
     Ok(set)
 }
@@ -63,12 +66,20 @@ pub fn extract_together(
     context: &Context,
 ) -> Result<Vec<FeatureSet>> {
     let extractor = options.extractor()?;
-    let sources = Source::open_together(paths, options, context)?;
+    features_of_each(&Source::open_together(paths, options, context)?, &extractor, options, context)
+}
+
+fn features_of_each(
+    sources: &[Source],
+    extractor: &Extractor,
+    options: &ExtractOptions,
+    context: &Context,
+) -> Result<Vec<FeatureSet>> {
     let clips = sources.iter().map(|source| source.database.clips.len()).sum();
     context.limits.check_features(clips, extractor.layout().width())?;
-    let previews = Previews::for_each(&sources, options)?;
+    let previews = Previews::for_each(sources, options)?;
     let features = |(source, previews): (&Source, Option<Previews>)| {
-        features_of(source, &extractor, previews.as_ref(), options, context)
+        features_of(source, extractor, previews.as_ref(), options, context)
     };
     sources.iter().zip(previews).map(features).collect()
 }

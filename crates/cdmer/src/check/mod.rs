@@ -1,5 +1,7 @@
 //! What an input holds and everything that is wrong with it, in one pass.
 
+mod features;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -7,6 +9,7 @@ use cdmer_core::{Context, Error, Result, Skipped, natural_order};
 use cdmer_io::database::{Database, DatabaseOptions, Entry, LabelSet, Sequence};
 pub use cdmer_io::database::{Finding, Kind};
 use cdmer_io::output::Output;
+pub use features::{FeatureReport, check_features};
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
@@ -164,8 +167,12 @@ pub(crate) fn refuse_unused_sheet(databases: &[Database], options: &DatabaseOpti
 }
 
 pub(crate) fn count_by(entries: &[Entry], name: impl Fn(&Entry) -> &Option<String>) -> Counts {
+    count(entries.iter().filter_map(|entry| name(entry).as_ref()))
+}
+
+fn count<'a>(names: impl Iterator<Item = &'a String>) -> Counts {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    for name in entries.iter().filter_map(|entry| name(entry).as_deref()) {
+    for name in names {
         *counts.entry(if name.is_empty() { "unlabelled" } else { name }).or_default() += 1;
     }
     let mut counts: Counts = counts.into_iter().map(|(name, n)| (name.to_owned(), n)).collect();

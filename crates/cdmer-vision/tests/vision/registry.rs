@@ -1,0 +1,74 @@
+//! What holds for every registered descriptor.
+
+use cdmer_core::{Symmetry, Values};
+use cdmer_vision::{DESCRIPTORS, Entry, Extractor};
+use fastrand::Rng;
+use fearless_simd::Level;
+use ndarray::{Axis, s};
+
+use crate::plain::{describe, noise};
+
+/// 54 pixels, less a margin of 3 or of none, divide by each of these grids.
+fn extractor(entry: &Entry) -> Extractor {
+    let grids = entry.settings.iter().any(|s| s.key == "grids").then_some(("grids", "1,2,3x2"));
+    let settings = [("descriptor", entry.name), ("size", "54")];
+    Extractor::new("tkrm", settings.into_iter().chain(grids)).unwrap()
+}
+
+#[test]
+fn every_instruction_set_gives_the_same_features() {
+    let mut levels = vec![Level::baseline()];
+    #[cfg(target_arch = "x86_64")]
+    levels.extend(Level::new().as_avx2().map(Level::Avx2));
+    let frames = noise(&mut Rng::with_seed(1), [23, 54, 54]);
+    for entry in DESCRIPTORS {
+        let best = describe(&extractor(entry), &frames);
+        for level in levels.iter().copied().chain([Level::fallback()]) {
+            let other = describe(&extractor(entry).with_level(level), &frames);
+            assert!(other == best, "{} with {level:?}", entry.name);
+        }
+    }
+}
+
+#[test]
+fn the_symmetries_of_histograms_hold_exactly() {
+    for (entry, seed) in DESCRIPTORS.iter().flat_map(|entry| (0..6).map(move |seed| (entry, seed)))
+    {
+        let extractor = extractor(entry);
+        let layout = extractor.layout();
+        if layout.maps.iter().any(|map| map.values != Values::Histogram) {
+            continue;
+        }
+        let frames = noise(&mut Rng::with_seed(seed), [16, 71, 90]);
+        let values = describe(&extractor, &frames);
+        for (symmetry, axis) in [(Symmetry::Mirror, 2), (Symmetry::Reversal, 0)] {
+            let Some(permutation) = layout.permutation(symmetry) else { continue };
+            let (mut turned, mut expected) = (frames.clone(), values.clone());
+            turned.invert_axis(Axis(axis));
+            permutation.apply(&values, &mut expected);
+            assert!(describe(&extractor, &turned) == expected, "{} {symmetry:?}", entry.name);
+        }
+    }
+}
+
+#[test]
+fn the_layout_and_the_recorded_settings_fit_the_features() {
+    let frames = noise(&mut Rng::with_seed(2), [2, 9, 200]);
+    for entry in DESCRIPTORS {
+        let first = extractor(entry);
+        let values = describe(&first, &frames);
+        first.layout().check(values.len()).unwrap();
+        assert!(values.iter().all(|value| value.is_finite()));
+        assert!(describe(&Extractor::new("idsda", first.settings()).unwrap(), &frames) == values);
+        let one_frame =
+            cdmer_core::Clip { frames: frames.slice(s![..1, .., ..]).to_owned(), apex: None };
+        assert!(first.describe(&one_frame).is_err());
+    }
+}
+
+#[test]
+fn spellings_of_one_setting_are_recorded_alike() {
+    let spelled = [("Size", "112X112"), ("radius", "2, 2, 2"), ("grids", "08x8")];
+    let preset = Extractor::new("idsda", [("descriptor", "LBP_TOP")]).unwrap();
+    assert_eq!(Extractor::new("tkrm", spelled).unwrap().settings(), preset.settings());
+}

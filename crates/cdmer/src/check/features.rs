@@ -1,0 +1,52 @@
+//! What a feature file holds.
+
+use std::path::Path;
+
+use cdmer_core::{Context, Error, Extraction, Result};
+use cdmer_io::features::{self, ReadOptions};
+use cdmer_io::output::Output;
+use cdmer_io::table::is_table;
+use serde::Serialize;
+
+use super::{Counts, as_map, count};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct FeatureReport {
+    pub clips: usize,
+    pub width: usize,
+    #[serde(serialize_with = "as_map")]
+    pub classes: Counts,
+    #[serde(serialize_with = "as_map")]
+    pub subjects: Counts,
+    pub extraction: Option<Extraction>,
+}
+
+/// Reads the file, and writes each row's clip, label and subject to `list`, if that is given.
+pub fn check_features(
+    path: &Path,
+    list: Option<&Output>,
+    context: &Context,
+) -> Result<FeatureReport> {
+    let set =
+        features::read(path, &ReadOptions::default(), context).map_err(|error| match error {
+            Error::Data(cause) if is_table(path) => Error::Data(format!(
+                "{cause}\nIf it is a list of clips, it needs a column named `path`."
+            )),
+            other => other,
+        })?;
+    if let Some(list) = list {
+        let cell = |column: &Option<Vec<String>>, row: usize| {
+            column.as_ref().map_or(String::new(), |c| c[row].clone())
+        };
+        let rows = (0..set.len())
+            .map(|row| [set.clip_id(row), cell(&set.labels, row), cell(&set.subjects, row)]);
+        list.write_csv([["clip", "label", "subject"].map(String::from)].into_iter().chain(rows))?;
+    }
+    Ok(FeatureReport {
+        clips: set.len(),
+        width: set.width(),
+        classes: count(set.labels.iter().flatten()),
+        subjects: count(set.subjects.iter().flatten()),
+        extraction: set.extraction,
+    })
+}

@@ -1,0 +1,197 @@
+"""The readers, on trees of synthetic frames that are generated from the real sheets."""
+
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+import trees
+from trees import CASME2_SHEET, SMALL, features, noise, write_clip
+
+
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory, data):
+    root = tmp_path_factory.mktemp("downloads")
+    trees.casme2(root / "CASME2", data / "annotations")
+    trees.samm(root / "SAMM", data / "annotations")
+    trees.smic(root / "SMIC_all_cropped", data / "annotations")
+    return root
+
+
+def three(negative, positive, surprise):
+    return {"negative": negative, "positive": positive, "surprise": surprise}
+
+
+def findings(report):
+    return "\n".join(f"{found['clip']}: {found['finding']}" for found in report["findings"])
+
+
+@pytest.mark.parametrize(
+    ("database", "label_set", "expected"),
+    [
+        ("CASME2", "tkrm", three(72, 32, 25)),
+        ("CASME2/Cropped", "idsda", three(90, 32, 25)),
+        ("CASME2", "megc", three(88, 32, 25)),
+        ("CASME2", "five", 246),
+        ("CASME2", "original", 255),
+        ("SAMM", "tkrm", three(92, 26, 15)),
+        ("SAMM", "megc", three(92, 26, 15)),
+        ("SAMM", "five", 136),
+        ("SMIC_all_cropped/HS", "megc", three(70, 51, 43)),
+        ("SMIC_all_cropped/VIS", "tkrm", three(23, 28, 20)),
+        ("SMIC_all_cropped/NIR", "original", three(23, 28, 20)),
+    ],
+)
+def test_the_label_sets_give_the_known_counts(cli, downloads, database, label_set, expected):
+    report = cli.json("check", downloads / database, "--label-set", label_set)
+    assert report["clips" if isinstance(expected, int) else "classes"] == expected
+    assert report["cropped"] == (database != "SAMM")
+
+
+def test_megc_has_the_challenges_clips(cli, downloads, data, tmp_path):
+    challenge = pd.read_csv(data / "annotations" / "combined_3class_gt.csv", header=None)
+    rows = challenge[challenge[0] == "casme2"]
+    classes = np.array(["negative", "positive", "surprise"])[rows[3]]
+    found = features(cli, downloads / "CASME2", tmp_path, "--label-set", "megc", *SMALL)
+    expected = dict(zip(rows[1] + "/" + rows[2], classes, strict=True))
+    assert dict(zip(found["clip"], found["y"], strict=True)) == expected
+
+
+def test_check_describes_casme2_from_inside_it(cli, downloads):
+    report = cli.json("check", ".", "--label-set", "original", cwd=downloads / "CASME2" / "Cropped")
+    assert (report["frames"]["least"], report["frames"]["most"]) == (24, 141)
+    assert len(report["subjects"]) == 26
+    assert findings(report) == "sub05/EP09_05f: the apex, 69, is the onset, and is not used"
+    assert "others 99, repression 27" in cli.run("check", downloads / "CASME2").stdout
+
+
+def test_a_wrapper_of_several_lists_them(cli, downloads):
+    message = cli.error("check", downloads / "SMIC_all_cropped")
+    assert all(f"SMIC_all_cropped/{camera}" in message for camera in ("HS", "VIS", "NIR"))
+
+
+def test_the_clip_list_gives_the_same_features(cli, downloads, tmp_path):
+    cli.run("check", downloads / "CASME2", "--out", tmp_path / "clips.csv")
+    direct = features(cli, downloads / "CASME2", tmp_path, *SMALL)
+    listed = features(cli, tmp_path / "clips.csv", tmp_path, *SMALL)
+    for name in ("X", "y", "subject", "clip"):
+        np.testing.assert_array_equal(listed[name], direct[name])
+
+
+def test_the_sheet_is_never_overwritten(cli, downloads):
+    sheet = downloads / "CASME2" / CASME2_SHEET
+    assert "is an input" in cli.error("check", downloads / "CASME2", "--out", sheet, status=2)
+
+
+SHEET = """Subject,Filename,,OnsetFrame,ApexFrame,OffsetFrame,Estimated Emotion
+01,EP01_01,,8,11,15,happiness
+02,EP01_01,,98,/,105,disgust
+02,EP02_03f,,5,40,12,surprise
+"""
+CLIPS = {"sub01/EP01_01": 8, "sub02/EP01_01": 98, "sub02/EP02_03f": 5}
+
+
+@pytest.fixture
+def small(tmp_path):
+    root = tmp_path / "CASME2"
+    for seed, (clip, onset) in enumerate(CLIPS.items()):
+        write_clip(root / "Cropped" / clip, noise(seed), numbers=range(onset, onset + 8))
+    (root / "CASME2-coding.csv").write_text(SHEET)
+    return root
+
+
+def test_another_edition_of_the_sheet_reads_the_same(cli, small, tmp_path):
+    first = features(cli, small, tmp_path, *SMALL)
+    (small / "CASME2-coding.csv").unlink()
+    assert "--sheet" in cli.error("check", small)
+    (tmp_path / "mine.csv").write_text(
+        "Coding, second edition\n\nNotes;SUBJECT;File name;Onset Frame;Offset Frame;Emotion\n"
+        ";1;ep01_01;8.0;15;Happiness\n\nblink;sub02;EP01_01 ;098;105;DISGUST\n"
+        ";s2;EP02_03F;5;12;Surprise\n3 clips\n"
+    )
+    second = features(cli, small, tmp_path, "--sheet", tmp_path / "mine.csv", *SMALL)
+    assert list(second["clip"]) == list(CLIPS)
+    assert list(second["y"]) == ["positive", "negative", "surprise"]
+    np.testing.assert_array_equal(first["X"], second["X"])
+
+
+def test_sheets_that_differ_or_do_not_fit_are_refused(cli, small, tmp_path):
+    (tmp_path / "other.csv").write_text("a,b\n1,2\n")
+    assert "other.csv" in cli.error("check", small, "--sheet", tmp_path / "other.csv", status=2)
+    (small / "CASME2-coding-new.csv").write_text(SHEET.replace("disgust", "others"))
+    assert "several coding sheets" in cli.error("check", small)
+
+
+def test_uncropped_frames_are_cut_to_the_row(cli, small, tmp_path):
+    cropped = features(cli, small, tmp_path, *SMALL)
+    for seed, (clip, onset) in enumerate(CLIPS.items()):
+        frames = np.concatenate([noise(9, 3), noise(seed), noise(9, 2)])
+        write_clip(small / "RAW" / clip, frames, "img{}.png", range(onset - 3, onset + 10))
+    assert "RAW" in cli.error("check", small)
+    assert not cli.json("check", small / "RAW")["cropped"]
+    raw = features(cli, small / "RAW", tmp_path, "--face", "none", *SMALL)
+    np.testing.assert_array_equal(raw["X"], cropped["X"])
+
+
+def test_check_lists_every_disagreement_at_once(cli, small):
+    frames = small / "Cropped"
+    shutil.move(frames / "sub02" / "EP01_01", frames / "sub02" / "EP09_09")
+    for number in (10, 12, 13, 15):
+        (frames / "sub01" / "EP01_01" / f"reg_img{number}.png").unlink()
+    report = json.loads(cli.run("check", small, "--json", status=1).stdout)
+    assert [bad["clip"] for bad in report["bad"]] == ["sub02/EP01_01"]
+    assert findings(report).splitlines() == [
+        "sub02/EP09_09: it is on disk, but has no row in the sheet, and is not read",
+        "sub01/EP01_01: the row has frames 8 to 15, and the folder 8 to 14",
+        "sub01/EP01_01: missing frames are interpolated: 10, 12 to 13",
+        "sub02/EP02_03f: the apex, 40, lies outside the clip, and is not used",
+    ]
+
+
+def test_own_folders_are_classes_subjects_or_clips(cli, tmp_path):
+    root = tmp_path / "own"
+    for seed, clip in enumerate(["Calm/take10", "Calm/take2", "tense/take2"]):
+        write_clip(root / clip, noise(seed))
+    (root / "Calm" / "loop").symlink_to("loop")
+    assert "Calm/loop" in cli.run("check", root, status=1).stdout
+    (root / "Calm" / "loop").unlink()
+
+    found = features(cli, root, tmp_path, *SMALL)
+    assert list(found["clip"]) == ["Calm/take2", "Calm/take10", "tense/take2"]
+    assert list(found["y"]) == ["calm", "calm", "tense"]
+    people = features(cli, root, tmp_path, "--folders", "subject", *SMALL)
+    assert list(people["subject"]) == ["Calm", "Calm", "tense"] and "y" not in people
+    assert list(features(cli, root / "Calm", tmp_path, *SMALL)["clip"]) == ["take2", "take10"]
+    alone = features(cli, root / "tense" / "take2", tmp_path, *SMALL)
+    np.testing.assert_array_equal(alone["X"], found["X"][2:])
+    write_clip(root / "stray", noise(0))
+    assert "stray is a clip" in cli.error("check", root)
+
+
+def test_a_list_cuts_clips_from_one_folder(cli, tmp_path):
+    frames = noise(0, 20)
+    write_clip(tmp_path / "takes" / "long", frames)
+    pd.DataFrame(
+        {"Path": "takes\\long", "Label": [1, 2], "Onset": [1, 9], "Offset": [8, 20]}
+    ).to_excel(tmp_path / "list.xlsx", index=False)
+    found = features(cli, tmp_path / "list.xlsx", tmp_path, *SMALL)
+    assert list(found["clip"]) == ["takes/long@1-8", "takes/long@9-20"]
+    alone = features(cli, write_clip(tmp_path / "cut", frames[8:]), tmp_path, *SMALL)
+    np.testing.assert_array_equal(found["X"][1:], alone["X"])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("path,label\na,x\nb,\n", "line 3: it has no label"),
+        ("path\na\n./a/\n", "also on line 2"),
+        ("path,onset\na,1.5\n", "line 2: the onset is `1.5`"),
+        ("path,onset (ms)\na,100\n", "`onset (ms)` is not read"),
+        ("path,start\na,3\n", "`start` is not read"),
+        ("file,label\na,x\n", "path"),
+    ],
+)
+def test_an_unclear_list_is_refused(cli, tmp_path, text, cause):
+    (tmp_path / "list.csv").write_text(text)
+    assert cause in cli.error("check", tmp_path / "list.csv")
