@@ -107,7 +107,7 @@ def test_another_edition_of_the_sheet_reads_the_same(cli, small, tmp_path):
     assert "--sheet" in cli.error("check", small)
     (tmp_path / "mine.csv").write_text(
         "Coding, second edition\n\nNotes;SUBJECT;File name;Onset Frame;Offset Frame;Emotion\n"
-        ";1;ep01_01;8.0;15;Happiness\n\nblink;sub02;EP01_01 ;098;105;DISGUST\n"
+        ";1;ep01_01;8.0;15;Happiness\n\nblink;sub02;EP01_01 ;098;105;DISGUST.\n"
         ";s2;EP02_03F;5;12;Surprise\n3 clips\n"
     )
     second = features(cli, small, tmp_path, "--sheet", tmp_path / "mine.csv", *SMALL)
@@ -121,6 +121,13 @@ def test_sheets_that_differ_or_do_not_fit_are_refused(cli, small, tmp_path):
     assert "other.csv" in cli.error("check", small, "--sheet", tmp_path / "other.csv", status=2)
     (small / "CASME2-coding-new.csv").write_text(SHEET.replace("disgust", "others"))
     assert "several coding sheets" in cli.error("check", small)
+
+
+def test_a_mistyped_row_is_pointed_out(cli, small):
+    sheet = SHEET.replace("disgust", "disgsut").replace(",8,", ",,")
+    (small / "CASME2-coding.csv").write_text(sheet)
+    found = findings(cli.json("check", small))
+    assert "sub01/EP01_01: its row lacks the onset" in found and "`disgsut`" in found
 
 
 def test_uncropped_frames_are_cut_to_the_row(cli, small, tmp_path):

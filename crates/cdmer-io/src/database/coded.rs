@@ -11,6 +11,8 @@ use super::recognise::{Found, kind_of_clip, subject_number};
 use super::{Cut, Database, DatabaseOptions, Entry, Folders, Kind, folders};
 use crate::table::{Row, Table, column_key};
 
+const EMOTIONS: &str = "anger contempt disgust fear happiness negative other others positive repression sadness surprise";
+
 /// One row of a coding sheet.
 #[derive(PartialEq)]
 struct Coding {
@@ -61,6 +63,12 @@ pub(super) fn read(found: Found, given: &Path, options: &DatabaseOptions) -> Res
         let path = paths.map_or_else(|| found.root.join(&subject).join(&clip), |p| p.remove(0));
         let name = if path.exists() { clip_name(&path) } else { clip };
         let id = format!("{subject}/{name}");
+        if cut.onset.is_none() || cut.offset.is_none() {
+            database.find(&id, "its row lacks the onset or the offset, so the folder's is taken");
+        }
+        if !EMOTIONS.split(' ').any(|known| known == emotion) {
+            database.find(&id, format!("its emotion, `{emotion}`, is not one of this database's"));
+        }
         database.clips.push(Entry { id, path, label: Some(emotion), subject: Some(subject), cut });
     }
     for ((subject, _), paths) in on_disk {
@@ -145,7 +153,7 @@ fn read_sheet(path: &Path, kind: Kind) -> Result<Option<Vec<Coding>>> {
                     refuse(format!("the subject is `{}`; write its number", row.cell(subject)))
                 })?,
                 clip: row.cell(clip).to_owned(),
-                emotion: canonical_label(row.cell(emotion)),
+                emotion: canonical_label(row.cell(emotion).trim_end_matches('.')),
                 cut: cuts.read(row).map_err(refuse)?,
             };
             if coding.clip.is_empty() || coding.clip.contains(['/', '\\']) {

@@ -7,6 +7,7 @@ use cdmer_core::{Error, Result};
 
 use super::Kind;
 use super::listing::{Listing, clip_name, full_name, name_of, natural_key, numbered};
+use crate::table::number;
 
 /// How many folders may lie between the one given and a database.
 const DEPTH: usize = 4;
@@ -70,7 +71,8 @@ fn search(top: &Path) -> Result<Vec<Found>> {
 
 /// The number of a subject, however it is written: `1`, `01`, `sub01`, `s1`.
 pub(super) fn subject_number(name: &str) -> Option<u64> {
-    numbered(name.strip_suffix(".0").unwrap_or(name), &["", "s", "sub", "subject"])
+    let plain = number(name).filter(|n| n.fract() == 0.0 && *n >= 0.0).map(|n| n as u64);
+    plain.or_else(|| numbered(name, &["s", "sub", "subject"]))
 }
 
 fn kind_of_subject(folder: &Path) -> Option<Kind> {

@@ -158,8 +158,10 @@ impl Report {
 pub(crate) fn refuse_unused_sheet(databases: &[Database], options: &DatabaseOptions) -> Result<()> {
     match &options.sheet {
         Some(sheet) if databases.iter().all(|database| database.sheet != options.sheet) => {
-            let cause = "it is the coding sheet of no input. --sheet is for CASME II and SAMM; a \
-                         list of your own clips is given in place of their folder";
+            let cause = "it is the coding sheet of no input. --sheet is for CASME II and SAMM, \
+                         and needs their clips under the columns Subject, Filename, OnsetFrame, \
+                         OffsetFrame and Estimated Emotion. A list of your own clips is given in \
+                         place of their folder";
             Err(Error::Usage(cause.into()).at(sheet.display()))
         }
         _ => Ok(()),
