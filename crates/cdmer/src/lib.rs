@@ -6,3 +6,4 @@ pub mod input;
 
 pub use cdmer_core::*;
 pub use cdmer_io::output::Output;
+pub use cdmer_learn as learn;

@@ -1,0 +1,72 @@
+use serde::{Deserialize, Serialize};
+
+/// Turns a sample's outputs into a score for each class. The highest score is the label.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Head {
+    Largest,
+    /// The outputs are logarithms of unnormalised probabilities.
+    Probabilities,
+    /// An output for each pair of classes, positive for the first.
+    Votes,
+    /// An output for each point of a class: a constant less the squared distance to it.
+    Nearest {
+        owners: Vec<usize>,
+    },
+}
+
+pub(crate) fn class_pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..classes).flat_map(move |first| (first + 1..classes).map(move |second| (first, second)))
+}
+
+impl Head {
+    pub fn scores(&self, outputs: &mut [f64], bias: &[f64], classes: usize) -> Vec<f64> {
+        outputs.iter_mut().zip(bias).for_each(|(output, bias)| *output += bias);
+        match self {
+            Self::Largest => outputs.to_vec(),
+            Self::Probabilities => softmax(outputs),
+            Self::Votes => {
+                let (mut votes, mut margins) = (vec![0.0; classes], vec![0.0; classes]);
+                for ((first, second), &margin) in class_pairs(classes).zip(&*outputs) {
+                    votes[if margin > 0.0 { first } else { second }] += 1.0;
+                    margins[first] += margin;
+                    margins[second] -= margin;
+                }
+                // The fraction ranks a class's samples by margin, yet leaves a tie in votes to
+                // the class that appears first.
+                let fraction = |class: usize| {
+                    let confidence = 0.5 + 0.49 * margins[class] / (1.0 + margins[class].abs());
+                    ((classes - 1 - class) as f64 + confidence) / classes as f64
+                };
+                (0..classes).map(|class| votes[class] + fraction(class)).collect()
+            }
+            Self::Nearest { owners } => {
+                let mut best = vec![f64::NEG_INFINITY; classes];
+                for (&owner, &output) in owners.iter().zip(&*outputs) {
+                    if output > best[owner] {
+                        best[owner] = output;
+                    }
+                }
+                let nearest = best.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+                best.iter().map(|score| score - nearest).collect()
+            }
+        }
+    }
+
+    pub fn takes(&self, outputs: usize, classes: usize) -> bool {
+        match self {
+            Self::Largest | Self::Probabilities => outputs == classes,
+            Self::Votes => Some(2 * outputs) == classes.checked_mul(classes - 1),
+            Self::Nearest { owners } => {
+                owners.len() == outputs && owners.iter().all(|&owner| owner < classes)
+            }
+        }
+    }
+}
+
+pub(crate) fn softmax(logits: &[f64]) -> Vec<f64> {
+    let largest = logits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    let weights: Vec<f64> = logits.iter().map(|logit| (logit - largest).exp()).collect();
+    let total: f64 = weights.iter().sum();
+    weights.iter().map(|weight| weight / total).collect()
+}

@@ -1,0 +1,79 @@
+use cdmer_core::{Error, Result};
+use faer::Mat;
+use ndarray::Array2;
+
+/// The source's labels, with classes numbered as they first appear. Methods give a tie to the
+/// lowest number, so no result depends on what the classes are called.
+pub(crate) struct SourceLabels {
+    pub of_sample: Vec<usize>,
+    /// The caller's index of each class.
+    pub original: Vec<usize>,
+    pub members: Vec<Vec<usize>>,
+}
+
+impl SourceLabels {
+    pub fn new(labels: &[usize], samples: usize) -> Result<Self> {
+        if labels.len() != samples {
+            return Err(Error::Data(format!(
+                "the source has {samples} samples but {} labels",
+                labels.len()
+            )));
+        }
+        let mut numbers = std::collections::HashMap::new();
+        let mut this = Self { of_sample: Vec::new(), original: Vec::new(), members: Vec::new() };
+        for (sample, &label) in labels.iter().enumerate() {
+            let class = *numbers.entry(label).or_insert_with(|| {
+                this.original.push(label);
+                this.members.push(Vec::new());
+                this.members.len() - 1
+            });
+            this.of_sample.push(class);
+            this.members[class].push(sample);
+        }
+        if this.classes() < 2 {
+            return Err(Error::Data(
+                "the source has only one class, so there is nothing to tell apart; give a source \
+                 with two classes or more"
+                    .into(),
+            ));
+        }
+        if this.classes() > 20 && 2 * this.classes() > samples {
+            return Err(Error::Data(format!(
+                "the source has {} classes in {samples} samples, so its labels look like ids or \
+                 continuous measurements; give one class name a sample",
+                this.classes()
+            )));
+        }
+        Ok(this)
+    }
+
+    pub fn classes(&self) -> usize {
+        self.members.len()
+    }
+
+    pub fn one_hot(&self) -> Mat<f64> {
+        Mat::from_fn(self.of_sample.len(), self.classes(), |sample, class| {
+            f64::from(self.of_sample[sample] == class)
+        })
+    }
+
+    /// A matrix with a column for each class, in the order of the caller's indices.
+    pub fn sorted_columns(&self, matrix: &Mat<f64>) -> Array2<f64> {
+        let order = in_callers_order(&self.original);
+        Array2::from_shape_fn(matrix.shape(), |(row, column)| matrix[(row, order[column])])
+    }
+
+    /// Times the source's rows, this gives each class's centre.
+    pub fn averaging(&self) -> Mat<f64> {
+        Mat::from_fn(self.classes(), self.of_sample.len(), |class, sample| {
+            f64::from(self.of_sample[sample] == class) / self.members[class].len() as f64
+        })
+    }
+}
+
+/// The classes' numbers, in the order of the caller's indices.
+pub(crate) fn in_callers_order(original: &[usize]) -> Vec<usize> {
+    let mut classes: Vec<usize> = (0..original.len()).collect();
+    classes.sort_unstable_by_key(|&class| original[class]);
+    classes
+}

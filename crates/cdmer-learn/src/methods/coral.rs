@@ -1,0 +1,28 @@
+//! Correlation alignment: train on Xs (cov Xs + I)^(−1/2) (cov Xt + I)^(1/2), and test on Xt.
+
+use cdmer_core::Result;
+
+use crate::classifier::{CLASSIFIER, COST, classify};
+use crate::method::{Solver, one_by_one};
+use crate::{Method, Settings, Task};
+
+pub static METHOD: Method = Method {
+    name: "coral",
+    title: "CORAL",
+    class: "CORAL",
+    summary: "Correlation alignment: gives the source the target's covariance",
+    paper: "Sun, Feng and Saenko, Return of frustratingly easy domain adaptation, 2016",
+    parameters: &[CLASSIFIER, COST],
+    prepare,
+    ..Method::USUAL
+};
+
+fn prepare<'t>(task: &'t Task, _: &Settings) -> Result<Solver<'t>> {
+    let span = task.span()?;
+    let [source, target] = span.domains(task);
+    let recoloured = task.subspaces()?.recolour(source);
+    one_by_one(move |request, settings| {
+        let domains = [recoloured.as_ref(), target];
+        classify(task, request, settings, domains, |weights| span.pull_back(task, weights))
+    })
+}

@@ -1,0 +1,39 @@
+//! Domain regeneration in the feature space, with the target unchanged. P minimises
+//! ‖Xt − KtᵀP‖² + λ ‖δᵀP‖² + μ |P|₁; the classifier is trained on KsᵀP and tested on Xt.
+
+use cdmer_core::Result;
+use rayon::prelude::*;
+
+use crate::classifier::{CLASSIFIER, COST, classify};
+use crate::method::{Solver, Wanted};
+use crate::numeric::matrix::times_sparse;
+use crate::regeneration::{LAMBDA, MU, Regeneration};
+use crate::{Method, Settings, Task};
+
+pub static METHOD: Method = Method {
+    name: "drfs-t",
+    title: "DRFS-T",
+    class: "DRFST",
+    summary: "Regenerates the source's samples so that they look like the target's",
+    paper: "Zong et al., Domain regeneration for cross-database micro-expression recognition, 2018",
+    parameters: &[LAMBDA, MU, CLASSIFIER, COST],
+    label_free_values: 4,
+    prepare,
+    ..Method::USUAL
+};
+
+fn prepare<'t>(task: &'t Task, settings: &Settings) -> Result<Solver<'t>> {
+    let (moved, kept) = task.gram()?.split_at_row(task.source_count());
+    let (regeneration, moved) = (Regeneration::new(task, kept, settings)?, moved.to_owned());
+    Ok(Box::new(move |request, run| {
+        let solved = regeneration.solve(task.target(), run)?;
+        let solutions = solved.into_par_iter().zip(run).map(|(solved, settings)| {
+            let regenerated = times_sparse(&moved, &solved.p);
+            let domains = [regenerated.as_ref(), task.target()];
+            let solution = classify(task, request, settings, domains, |weights| weights)?;
+            let in_full = request.wanted > Wanted::Labels;
+            Ok(solution.with(regeneration.details(&solved, task.target(), settings, in_full)))
+        });
+        solutions.collect()
+    }))
+}

@@ -1,0 +1,58 @@
+//! The geodesic flow kernel: G = ∫₀¹ Φ(t) Φ(t)ᵀ dt, along the shortest path Φ from the source's
+//! leading principal axes to the target's.
+//!
+//! Each principal angle θ turns one axis s toward a unit vector a at right angles to it. In that
+//! plane G is [[½ + sin 2θ / 4θ, sin² θ / 2θ], [sin² θ / 2θ, ½ − sin 2θ / 4θ]]. Its Cholesky
+//! factor gives two features an angle whose inner products are the kernel.
+
+use cdmer_core::Result;
+use faer::Mat;
+
+use crate::classifier::{CLASSIFIER, COST, classify};
+use crate::method::{Solver, one_by_one};
+use crate::numeric::factor::breakdown;
+use crate::numeric::matrix::product;
+use crate::subspace::{AxisPair, DIMENSION};
+use crate::{Method, Settings, Task};
+
+pub static METHOD: Method = Method {
+    name: "gfk",
+    title: "GFK",
+    class: "GFK",
+    summary: "Geodesic flow kernel: averages over all subspaces between the two domains'",
+    paper: "Gong et al., Geodesic flow kernel for unsupervised domain adaptation, 2012",
+    parameters: &[DIMENSION, CLASSIFIER, COST],
+    prepare,
+    ..Method::USUAL
+};
+
+fn prepare<'t>(task: &'t Task, _: &Settings) -> Result<Solver<'t>> {
+    let span = task.span()?;
+    one_by_one(move |request, settings| {
+        let factor = flow_factor(&AxisPair::new(task, settings.count("dimension"))?)?;
+        let [train, test] = span.domains(task).map(|domain| product(domain, factor.as_ref()));
+        classify(task, request, settings, [train.as_ref(), test.as_ref()], |weights| {
+            span.pull_back(task, &factor * weights)
+        })
+    })
+}
+
+/// F, with F Fᵀ = G.
+fn flow_factor(axes: &AxisPair) -> Result<Mat<f64>> {
+    let svd = axes.overlap.svd().map_err(breakdown)?;
+    let (starts, ends) = (product(axes.source_axes, svd.U()), product(axes.target_axes, svd.V()));
+    let mut factor = Mat::zeros(starts.nrows(), 2 * starts.ncols());
+    for axis in 0..starts.ncols() {
+        let (start, cosine) = (starts.col(axis), svd.S()[axis]);
+        // This is a sin θ. It vanishes where the subspaces meet, as they must past half the width.
+        let away = ends.col(axis) - start * cosine;
+        let angle = away.norm_l2().atan2(cosine).max(1e-9);
+        let sinc = (2.0 * angle).sin() / (2.0 * angle);
+        let along = (0.5 + 0.5 * sinc).sqrt();
+        let mixed = angle.sin().powi(2) / (2.0 * angle) / along;
+        let across = (0.5 - 0.5 * sinc - mixed * mixed).max(0.0).sqrt();
+        factor.col_mut(2 * axis).copy_from(start * along + &away * (mixed / angle.sin()));
+        factor.col_mut(2 * axis + 1).copy_from(away * (across / angle.sin()));
+    }
+    Ok(factor)
+}

@@ -1,0 +1,37 @@
+//! The registry. A method is one file here, and one line in the list below.
+
+use cdmer_core::{Error, Result};
+
+use crate::Method;
+
+macro_rules! registry {
+    ($($module:ident,)*) => {
+        $(mod $module;)*
+
+        /// Every method, in the order of the tables.
+        pub static METHODS: &[&Method] = &[$(&$module::METHOD),*];
+    };
+}
+
+registry! {
+    svm,
+    nearest_neighbour,
+    coral,
+    tca,
+    gfk,
+    sa,
+    tkl,
+    tsrg,
+    drfs_t,
+    drls,
+    rstr,
+    tgsr,
+    tkrm,
+    idsda,
+}
+
+/// Finds a method by its name, in any letter case.
+pub fn method(name: &str) -> Result<&'static Method> {
+    let found = METHODS.iter().find(|method| method.name.eq_ignore_ascii_case(name.trim()));
+    found.copied().ok_or_else(|| Error::unknown("method", name, METHODS.iter().map(|it| it.name)))
+}

@@ -1,0 +1,25 @@
+//! No adaptation: each target takes the class of the source sample nearest to it.
+
+use cdmer_core::Result;
+
+use crate::classifier::Classifier;
+use crate::method::{Solver, one_by_one};
+use crate::{Method, Settings, TargetUse, Task};
+
+pub static METHOD: Method = Method {
+    name: "1nn",
+    title: "1-NN",
+    class: "NearestNeighbor",
+    summary: "The class of the nearest source sample, with no adaptation",
+    paper: "Cover and Hart, Nearest neighbor pattern classification, 1967",
+    target_use: TargetUse::Nothing,
+    prepare,
+    ..Method::USUAL
+};
+
+fn prepare<'t>(task: &'t Task, _: &Settings) -> Result<Solver<'t>> {
+    one_by_one(|request, _| {
+        let classifier = Classifier::nearest(task.source(), request.labels.of_sample.clone());
+        Ok(classifier.label(request, [task.source(), task.target()], |weights| weights))
+    })
+}

@@ -1,0 +1,204 @@
+//! Transfer group sparse regression. C lowers ‖Y − Xs C‖² + ξ ‖(mean Xs − mean Xt) C‖² under a
+//! group shrinkage whose threshold moves so as to keep κ groups. There is no fixed objective, so
+//! the author's augmented Lagrangian schedule defines the result.
+//!
+//! Write Z for rows with ZᵀZ = XsᵀXs + ξ δδᵀ, and Zᵀy for 2 XsᵀY. Each round then comes down to
+//! R ← C + Zᵀu for a small u, after which each group splits into C = f R and the multiplier
+//! ρ (1 − f) R. So one pass over Z a round is enough, and no d × d matrix is formed.
+
+use cdmer_core::Result;
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatRef, Par};
+use rayon::prelude::*;
+
+use crate::groups::{Group, groups_parameter};
+use crate::method::{Request, Solver, Wanted, one_by_one};
+use crate::model::Scorer;
+use crate::numeric::factor::Spectrum;
+use crate::numeric::matrix::{AddScaled, mean_row, product, scaled_columns};
+use crate::parameter::{Kind, Value};
+use crate::solution::Solution;
+use crate::{Details, Method, Parameter, Settings, Task};
+
+pub static METHOD: Method = Method {
+    name: "tgsr",
+    title: "TGSR",
+    class: "TGSR",
+    summary: "A linear regression that keeps only the best groups of features",
+    paper: "Jiang et al., Seeking salient facial regions for cross-database micro-expression recognition, 2022",
+    parameters: &[
+        Parameter::new(
+            "kappa",
+            Kind::CountUpTo { most: group_count, bound: "the number of groups" },
+            Value::Count(12),
+        )
+        .help("The number of groups to keep")
+        .grid(|| vec![1., 2., 4., 6., 9., 12., 16., 20., 25., 30., 40., 50., 60., 75.]),
+        Parameter::non_negative("xi", 44.0)
+            .help("The weight of the gap between the domains' means")
+            .grid(|| vec![1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1., 3., 10., 30., 100., 300., 1e3]),
+        groups_parameter(&["runs", "regions"]),
+    ],
+    label_free_values: 7,
+    prepare,
+    ..Method::USUAL
+};
+
+const FIRST_PENALTY: f64 = 1e-3;
+const PENALTY_GROWTH: f64 = 1.1;
+const LARGEST_PENALTY: f64 = 1e15;
+const TOLERANCE: f64 = 1e-8;
+const MOST_ROUNDS: usize = 2000;
+
+fn group_count(task: &Task, settings: &Settings) -> Result<usize> {
+    Ok(Group::all(task, settings).len())
+}
+
+fn prepare<'t>(task: &'t Task, settings: &Settings) -> Result<Solver<'t>> {
+    let design = Design::new(task, settings)?;
+    one_by_one(move |request, settings| design.solve(request, settings))
+}
+
+/// Z without its ξ: orthogonal rows B with BᵀB = XsᵀXs, then δ.
+struct Design<'t> {
+    task: &'t Task<'t>,
+    groups: Vec<Group>,
+    /// Each group's part of Zᵀ.
+    blocks: Vec<Mat<f64>>,
+    /// The squared length of each row of B.
+    energies: Vec<f64>,
+    /// Xs = loadings B, and its columns are orthonormal.
+    loadings: Mat<f64>,
+    /// Z δ
+    gap_products: Mat<f64>,
+}
+
+/// One group's share of the iteration.
+struct Part {
+    rows: Mat<f64>,
+    /// The rows of the round before.
+    earlier: Mat<f64>,
+    /// The group's part of Z times `rows`.
+    image: Mat<f64>,
+    norm: f64,
+    /// f
+    kept: f64,
+}
+
+impl<'t> Design<'t> {
+    fn new(task: &'t Task, settings: &Settings) -> Result<Self> {
+        let source = task.source();
+        task.context().limits.check_samples(source.nrows().min(source.ncols()))?;
+        let Spectrum { values: energies, vectors: loadings } =
+            Spectrum::of_scatter(source.transpose(), 0.0)?;
+        let gap = mean_row(source) - mean_row(task.target());
+        let groups = Group::all(task, settings);
+        let block = |group: &Group| {
+            let mut block = Mat::zeros(group.width(), energies.len() + 1);
+            let (principal, mut last) = block.split_at_col_mut(energies.len());
+            matmul(principal, Accum::Replace, group.gather(&[source]), &loadings, 1.0, Par::Seq);
+            last.copy_from(group.gather(&[gap.as_ref()]));
+            block
+        };
+        let blocks: Vec<Mat<f64>> = groups.par_iter().map(block).collect();
+        let mut gap_products = Mat::zeros(energies.len() + 1, 1);
+        blocks.iter().for_each(|it| gap_products += it.transpose() * it.subcols(energies.len(), 1));
+        Ok(Self { task, groups, blocks, energies, loadings, gap_products })
+    }
+
+    fn solve(&self, request: Request, settings: &Settings) -> Result<Solution> {
+        let (kappa, xi) = (settings.count("kappa"), settings.number("xi"));
+        let (rank, classes) = (self.energies.len(), request.labels.classes());
+        let mut half_pull = Mat::zeros(rank + 1, classes);
+        half_pull
+            .get_mut(..rank, ..)
+            .copy_from(self.loadings.transpose() * request.labels.one_hot());
+        let start = |block: &Mat<f64>| {
+            let rows = Mat::ones(block.nrows(), classes);
+            Part {
+                image: block.transpose() * &rows,
+                earlier: rows.clone(),
+                rows,
+                norm: 0.0,
+                kept: 1.0,
+            }
+        };
+        let mut parts: Vec<Part> = self.blocks.iter().map(start).collect();
+        let (mut penalty, mut ratio, mut rounds, mut converged) = (FIRST_PENALTY, 1.0, 0, false);
+        while !converged && rounds < MOST_ROUNDS {
+            self.task.context().check_cancelled()?;
+            // y/2 − Z C + Z multiplier / ρ, where `ratio` is the last ρ over this one.
+            let mut drive = half_pull.clone();
+            for part in &parts {
+                drive.add_scaled(ratio * (1.0 - part.kept) - part.kept, &part.image);
+            }
+            let step = self.damped_inverse(drive.as_ref(), xi, penalty / 2.0);
+            parts
+                .par_iter_mut()
+                .zip(&self.blocks)
+                .with_min_len(8)
+                .for_each(|(part, block)| part.advance(block, &step));
+            let mut norms: Vec<f64> = parts.iter().map(|part| part.norm).collect();
+            norms.sort_by(|a, b| b.total_cmp(a));
+            let threshold = norms.get(kappa).copied().unwrap_or(0.0);
+            converged = true;
+            for part in &mut parts {
+                let kept = if part.norm > threshold { 1.0 - threshold / part.norm } else { 0.0 };
+                converged = converged && part.is_still(1.0 - kept, ratio * (1.0 - part.kept));
+                part.kept = kept;
+            }
+            let next = (PENALTY_GROWTH * penalty).min(LARGEST_PENALTY);
+            (ratio, penalty, rounds) = (penalty / next, next, rounds + 1);
+        }
+        let details = Details { rounds: Some(rounds), converged, ..Details::default() };
+        Ok(self.solution(request, &parts, details))
+    }
+
+    /// Solves (Z Zᵀ + damping I) u = drive with ξ folded into δ's row. The rows of B are
+    /// orthogonal, so the matrix is an arrow: a diagonal with one full row and column.
+    fn damped_inverse(&self, drive: MatRef<f64>, xi: f64, damping: f64) -> Mat<f64> {
+        let rank = self.energies.len();
+        let inverse = |row: usize| (self.energies[row] + damping).recip();
+        let border = self.gap_products.get(..rank, ..).transpose();
+        let damped_border = scaled_columns(border, inverse);
+        let unexplained =
+            self.gap_products[(rank, 0)] - (&damped_border * border.transpose())[(0, 0)];
+        let along_gap = (drive.get(rank.., ..) - damped_border * drive.get(..rank, ..))
+            * (xi / (xi * unexplained.max(0.0) + damping));
+        Mat::from_fn(rank + 1, drive.ncols(), |row, class| match along_gap[(0, class)] {
+            last if row == rank => last,
+            last => (drive[(row, class)] - border[(0, row)] * last) * inverse(row),
+        })
+    }
+
+    fn solution(&self, request: Request, parts: &[Part], mut details: Details) -> Solution {
+        let task = self.task;
+        let mut weights = Mat::zeros(task.width(), request.labels.classes());
+        for (group, part) in self.groups.iter().zip(parts) {
+            group.scatter((&part.rows * part.kept).as_ref(), &mut weights);
+            details.group_weights.push(group.weighing(part.kept * part.norm));
+        }
+        if request.wanted > Wanted::Labels {
+            details.matrices.push(("C", request.labels.sorted_columns(&weights)));
+        }
+        let scores = product(task.target(), weights.as_ref());
+        let source_scores = || product(task.source(), weights.as_ref());
+        Solution::regression(request, scores, || Scorer::Linear(weights.clone()), source_scores)
+            .with(details)
+    }
+}
+
+impl Part {
+    fn advance(&mut self, block: &Mat<f64>, step: &Mat<f64>) {
+        std::mem::swap(&mut self.rows, &mut self.earlier);
+        matmul(&mut self.rows, Accum::Replace, block, step, 1.0, Par::Seq);
+        self.rows.add_scaled(self.kept, &self.earlier);
+        matmul(&mut self.image, Accum::Replace, block.transpose(), &self.rows, 1.0, Par::Seq);
+        self.norm = self.rows.norm_l2();
+    }
+
+    /// Whether the split variables agree: their difference is the multiplier's change over ρ.
+    fn is_still(&self, share: f64, earlier_share: f64) -> bool {
+        (&self.rows * share - &self.earlier * earlier_share).norm_max() < TOLERANCE
+    }
+}

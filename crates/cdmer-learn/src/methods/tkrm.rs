@@ -1,0 +1,197 @@
+//! Transfer kernel regression model. From W = 0, it alternates exact steps in P and W on
+//!
+//! ```text
+//! ‖Yᵀ − PᵀKs‖² + λ₁ ‖PᵀKt − PᵀKs W‖² + λ₂ |W|₁ + λ₃ |P|₁
+//! ```
+//!
+//! and labels a sample by the largest entry of Pᵀk(x).
+
+use cdmer_core::Result;
+use faer::Mat;
+use rayon::prelude::*;
+
+use crate::kernel::{DEGREE, KERNEL, Kernel, WIDTH};
+use crate::method::{Request, Solver, Wanted};
+use crate::model::Scorer;
+use crate::numeric::lasso::Quadratic;
+use crate::numeric::matrix::{
+    Sparse, dense, gram, product, stacked, sum_of_magnitudes, times_sparse, to_array,
+};
+use crate::parameter::{Kind, Shares, Value, steps};
+use crate::solution::{Solution, settles};
+use crate::{Details, Method, Parameter, Settings, TargetUse, Task};
+
+pub static METHOD: Method = Method {
+    name: "tkrm",
+    title: "TKRM",
+    class: "TKRM",
+    summary: "A kernel regression in which a few source samples reconstruct each target",
+    paper: "TKRM: learning a transfer kernel regression model for cross-database micro-expression recognition",
+    parameters: &[
+        Parameter::positive("lambda1", 1.0).help("The weight of the reconstruction").grid(grid),
+        Parameter::non_negative("lambda2", 1.0)
+            .help("The weight of W's sparsity")
+            .grid(grid)
+            .shares(Shares::Run),
+        Parameter::non_negative("lambda3", 1.0).help("The weight of P's sparsity").grid(grid),
+        KERNEL,
+        DEGREE,
+        WIDTH,
+        Parameter::new("max_rounds", Kind::Count, Value::Count(100))
+            .help("The most times that P and W alternate"),
+    ],
+    target_use: TargetUse::Samples,
+    label_free_values: 7,
+    prepare,
+    ..Method::USUAL
+};
+
+fn grid() -> Vec<f64> {
+    steps(9, 10.0).chain(steps(10, 1.0)).collect()
+}
+
+fn prepare<'t>(task: &'t Task, settings: &Settings) -> Result<Solver<'t>> {
+    let kernel = Kernel::chosen_by(settings);
+    let matrix = kernel.matrix(task.gram()?)?;
+    let (source, target) = matrix.split_at_col(task.source_count());
+    let (source, target, source_square) = (source.to_owned(), target.to_owned(), gram(source));
+    let kernels = Kernels { task, kernel, matrix, source, target, source_square };
+    Ok(Box::new(move |request, run| {
+        let wanted = request.labels.one_hot();
+        let pull = product(kernels.source.as_ref(), wanted.as_ref());
+        let problem = Problem { kernels: &kernels, wanted, pull };
+        // The first P step does not depend on λ₂, so a run shares it.
+        let mut first = problem.start();
+        problem.step_p(&mut first, &mut Quadratic::zeros(kernels.matrix.nrows()), &run[0])?;
+        let solve = |settings| {
+            let (state, details) = problem.alternate(first.clone(), settings)?;
+            Ok(kernels.solution(request, &state, details))
+        };
+        run.par_iter().with_max_len(1).map(solve).collect()
+    }))
+}
+
+struct Kernels<'t> {
+    task: &'t Task<'t>,
+    kernel: Kernel,
+    matrix: Mat<f64>,
+    /// Ks
+    source: Mat<f64>,
+    /// Kt
+    target: Mat<f64>,
+    /// Ks Ksᵀ
+    source_square: Mat<f64>,
+}
+
+struct Problem<'k> {
+    kernels: &'k Kernels<'k>,
+    /// Y
+    wanted: Mat<f64>,
+    /// Ks Y
+    pull: Mat<f64>,
+}
+
+#[derive(Clone)]
+struct State {
+    p: Vec<Sparse>,
+    w: Vec<Sparse>,
+    /// K P: the source's scores, then the target's.
+    scores: Mat<f64>,
+    /// Whether every lasso so far reached its minimum.
+    exact: bool,
+}
+
+impl Problem<'_> {
+    fn start(&self) -> State {
+        State {
+            p: vec![Vec::new(); self.wanted.ncols()],
+            w: vec![Vec::new(); self.kernels.target.ncols()],
+            scores: Mat::new(),
+            exact: true,
+        }
+    }
+
+    /// Goes on from a state whose first P step is done.
+    fn alternate(&self, mut state: State, settings: &Settings) -> Result<(State, Details)> {
+        let mut atoms = Quadratic::zeros(self.wanted.nrows());
+        let mut history = vec![self.step_w(&mut state, &mut atoms, settings)];
+        // With W still 0, the next P step would repeat the first.
+        let mut settled = state.w.iter().all(Vec::is_empty);
+        let mut quadratic = None;
+        while !settled && history.len() < settings.count("max_rounds") {
+            let mut next = state.clone();
+            let size = self.kernels.matrix.nrows();
+            self.step_p(
+                &mut next,
+                quadratic.get_or_insert_with(|| Quadratic::zeros(size)),
+                settings,
+            )?;
+            let objective = self.step_w(&mut next, &mut atoms, settings);
+            let accepted;
+            (accepted, settled) = settles(&mut history, objective);
+            if accepted {
+                state = next;
+            }
+        }
+        let converged = settled && state.exact;
+        Ok((state, Details::after_rounds(history, converged)))
+    }
+
+    /// With R = Kt − Ks W, each column of P is a lasso on Ks Ksᵀ + λ₁ R Rᵀ.
+    fn step_p(
+        &self,
+        state: &mut State,
+        quadratic: &mut Quadratic,
+        settings: &Settings,
+    ) -> Result<()> {
+        let Kernels { task, matrix, source, target, source_square, .. } = self.kernels;
+        task.context().check_cancelled()?;
+        let mut residual = times_sparse(source, &state.w);
+        residual -= target;
+        quadratic.assign(
+            Some(source_square.as_ref()),
+            settings.number("lambda1"),
+            residual.as_ref(),
+        );
+        state.exact &=
+            quadratic.solve_columns(&self.pull, settings.number("lambda3"), &mut state.p);
+        state.scores = times_sparse(matrix, &state.p);
+        Ok(())
+    }
+
+    /// Each column of W is a lasso that builds a target's scores from the sources'.
+    /// Returns the objective.
+    fn step_w(&self, state: &mut State, quadratic: &mut Quadratic, settings: &Settings) -> f64 {
+        let [lambda1, lambda2, lambda3] =
+            ["lambda1", "lambda2", "lambda3"].map(|it| settings.number(it));
+        let (atoms, scores) = state.scores.split_at_row(self.wanted.nrows());
+        quadratic.assign(None, 1.0, atoms);
+        let linear = product(atoms, scores.transpose());
+        state.exact &= quadratic.solve_columns(&linear, lambda2 / lambda1, &mut state.w);
+        let rebuilt = times_sparse(&atoms.transpose().to_owned(), &state.w);
+        (&self.wanted - atoms).squared_norm_l2()
+            + lambda1 * (rebuilt - scores.transpose()).squared_norm_l2()
+            + lambda2 * sum_of_magnitudes(&state.w)
+            + lambda3 * sum_of_magnitudes(&state.p)
+    }
+}
+
+impl Kernels<'_> {
+    fn solution(&self, request: Request, state: &State, mut details: Details) -> Solution {
+        let task = self.task;
+        let p = dense(self.matrix.nrows(), &state.p);
+        if request.wanted > Wanted::Labels {
+            let w = to_array(dense(task.source_count(), &state.w).as_ref());
+            details.matrices = vec![("P", request.labels.sorted_columns(&p)), ("W", w)];
+        }
+        let scorer = || match self.kernel {
+            Kernel::Linear => Scorer::Linear(task.combine_samples(p.as_ref())),
+            kernel => {
+                let samples = stacked(task.source(), task.target()).transpose().to_owned();
+                Scorer::Expansion { kernel, samples, coefficients: p }
+            }
+        };
+        let (source, target) = state.scores.split_at_row(task.source_count());
+        Solution::regression(request, target.to_owned(), scorer, || source.to_owned()).with(details)
+    }
+}

@@ -1,0 +1,58 @@
+use serde::{Deserialize, Serialize};
+
+/// Scores as fractions. They equal scikit-learn's: mean F1 is its macro average, over the classes
+/// that are true or predicted at least once, and UAR its balanced accuracy, over the true ones.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Metrics {
+    pub accuracy: f64,
+    pub mean_f1: f64,
+    pub uar: f64,
+    /// A row for each true class, and a column for each predicted one.
+    pub confusion: Vec<Vec<usize>>,
+    pub per_class: Vec<ClassScores>,
+}
+
+/// A score with nothing to divide by is 0.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ClassScores {
+    pub precision: f64,
+    pub recall: f64,
+    pub f1: f64,
+    /// The clips that truly have this class.
+    pub support: usize,
+}
+
+impl Metrics {
+    /// Both lists hold class indices below `classes`.
+    pub fn new(truth: &[usize], predicted: &[usize], classes: usize) -> Self {
+        let mut confusion = vec![vec![0; classes]; classes];
+        truth.iter().zip(predicted).for_each(|(&truth, &given)| confusion[truth][given] += 1);
+        Self::of_confusion(confusion)
+    }
+
+    pub fn of_confusion(confusion: Vec<Vec<usize>>) -> Self {
+        let share = |part: f64, whole: usize| if whole == 0 { 0.0 } else { part / whole as f64 };
+        let (mut per_class, mut correct, mut seen) = (Vec::new(), 0.0, 0);
+        for (class, row) in confusion.iter().enumerate() {
+            let (hits, support) = (row[class] as f64, row.iter().sum());
+            let given: usize = confusion.iter().map(|row| row[class]).sum();
+            let (precision, recall) = (share(hits, given), share(hits, support));
+            per_class.push(ClassScores {
+                precision,
+                recall,
+                f1: share(2.0 * hits, given + support),
+                support,
+            });
+            correct += hits;
+            seen += usize::from(given + support > 0);
+        }
+        let present = per_class.iter().filter(|class| class.support > 0).count();
+        Self {
+            accuracy: share(correct, per_class.iter().map(|class| class.support).sum()),
+            mean_f1: share(per_class.iter().map(|class| class.f1).sum(), seen),
+            uar: share(per_class.iter().map(|class| class.recall).sum(), present),
+            confusion,
+            per_class,
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Decompositions of positive semi-definite matrices, cut to their numerical rank.
+
+use cdmer_core::{Error, Result};
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt_pivoting::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::{Mat, MatRef, Par, Side};
+
+use super::matrix::{gram, product, scaled_columns};
+
+pub fn breakdown(_: impl std::fmt::Debug) -> Error {
+    Error::Data(
+        "a matrix decomposition failed on these features; bring them to a usual size with \
+         --normalize scale"
+            .into(),
+    )
+}
+
+/// Eigenvalues in falling order, with their unit vectors as columns.
+pub struct Spectrum {
+    pub values: Vec<f64>,
+    pub vectors: Mat<f64>,
+}
+
+impl Spectrum {
+    /// Leaves out the values that rounding could explain, and those under `floor`.
+    pub fn of(symmetric: MatRef<f64>, floor: f64) -> Result<Self> {
+        let size = symmetric.nrows();
+        let scale = symmetric.diagonal().column_vector().norm_max();
+        if scale < f64::MIN_POSITIVE {
+            return Ok(Self { values: Vec::new(), vectors: Mat::zeros(size, 0) });
+        }
+        let eigen =
+            (symmetric * scale.recip()).self_adjoint_eigen(Side::Lower).map_err(breakdown)?;
+        let falling = eigen.S().column_vector().iter().rev().map(|value| value * scale);
+        let floor = floor.max(eigen.S()[size - 1] * scale * f64::EPSILON * (size.max(16) as f64));
+        let values: Vec<f64> = falling.take_while(|&value| value > floor).collect();
+        let vectors = eigen.U().reverse_cols().subcols(0, values.len()).to_owned();
+        Ok(Self { values, vectors })
+    }
+
+    /// The spectrum of `rowsᵀ rows`, through whichever Gram matrix is smaller.
+    pub fn of_scatter(rows: MatRef<f64>, floor: f64) -> Result<Self> {
+        if rows.ncols() <= rows.nrows() {
+            return Self::of(gram(rows.transpose()).as_ref(), floor);
+        }
+        let Self { values, vectors } = Self::of(gram(rows).as_ref(), floor)?;
+        let weights = scaled_columns(vectors.as_ref(), |column| values[column].sqrt().recip());
+        Ok(Self { vectors: product(rows.transpose(), weights.as_ref()), values })
+    }
+
+    pub fn rank(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn leading(&self, count: usize) -> MatRef<'_, f64> {
+        self.vectors.subcols(0, count)
+    }
+}
+
+/// A factor F with F Fᵀ equal to a Gram matrix, by Cholesky with pivoting.
+pub struct Root {
+    /// A row for each of the matrix's, and a column for each unit of its rank.
+    pub rows: Mat<f64>,
+    /// The rows that span the rest. In this order they form a lower triangle.
+    pub pivots: Vec<usize>,
+}
+
+impl Root {
+    pub fn of(gram: MatRef<f64>) -> Result<Self> {
+        let size = gram.nrows();
+        if gram.diagonal().column_vector().norm_max() < 1e-290 {
+            return Ok(Self { rows: Mat::zeros(size, 0), pivots: Vec::new() });
+        }
+        let (mut lower, mut order, mut place) =
+            (gram.to_owned(), vec![0usize; size], vec![0; size]);
+        let scratch = cholesky_in_place_scratch::<usize, f64>(size, Par::Seq, Default::default());
+        let (info, _) = cholesky_in_place(
+            lower.as_mut(),
+            &mut order,
+            &mut place,
+            Par::Seq,
+            MemStack::new(&mut MemBuffer::new(scratch)),
+            Default::default(),
+        )
+        .map_err(breakdown)?;
+        let rows = Mat::from_fn(size, info.rank, |row, column| {
+            if place[row] >= column { lower[(place[row], column)] } else { 0.0 }
+        });
+        order.truncate(info.rank);
+        Ok(Self { rows, pivots: order })
+    }
+
+    /// Writes each column of `directions`, given in the factor's coordinates, as a combination
+    /// of the vectors whose Gram matrix this is.
+    pub fn combinations(&self, directions: MatRef<f64>) -> Mat<f64> {
+        let rank = self.pivots.len();
+        let triangle =
+            Mat::from_fn(rank, rank, |row, column| self.rows[(self.pivots[row], column)]);
+        let mut solved = directions.to_owned();
+        triangle.transpose().solve_upper_triangular_in_place(&mut solved);
+        let mut result = Mat::zeros(self.rows.nrows(), directions.ncols());
+        for (row, &pivot) in self.pivots.iter().enumerate() {
+            result.row_mut(pivot).copy_from(solved.row(row));
+        }
+        result
+    }
+}

@@ -1,0 +1,9 @@
+//! Linear algebra and solvers. Nothing here knows of domains or methods.
+
+pub mod assignment;
+mod cholesky;
+pub mod factor;
+pub mod lanes;
+pub mod lasso;
+pub mod matrix;
+pub mod smo;

@@ -1,0 +1,64 @@
+//! Pictures of the two domains: each sample on the two main axes of both together.
+
+use cdmer_core::Result;
+use faer::{Mat, MatRef};
+use serde::{Deserialize, Serialize};
+
+use crate::fit::solve;
+use crate::labels::SourceLabels;
+use crate::method::{Request, Wanted};
+use crate::numeric::factor::Spectrum;
+use crate::numeric::matrix::{centred, gram, product, stacked};
+use crate::{Method, Settings, Task};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Projection {
+    pub source: Vec<[f64; 2]>,
+    pub target: Vec<[f64; 2]>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Projections {
+    /// The normalised features.
+    pub before: Projection,
+    /// The space in which the method classifies; for a regression on the labels, its scores.
+    pub after: Projection,
+}
+
+/// Fits one setting, and projects the domains before and after it.
+pub fn project(
+    task: &Task,
+    labels: &[usize],
+    method: &Method,
+    settings: &Settings,
+) -> Result<Projections> {
+    let labels = SourceLabels::new(labels, task.source_count())?;
+    let request = Request { labels: &labels, wanted: Wanted::Embedding };
+    let embedding = solve(task, request, method, settings)?.1.embedding;
+    let [source, target] = embedding.expect("an embedding was wanted");
+    task.context().install(|| {
+        Ok(Projections {
+            before: Projection::of(task.span()?.domains(task))?,
+            after: Projection::of([source.as_ref(), target.as_ref()])?,
+        })
+    })
+}
+
+impl Projection {
+    fn of([source, target]: [MatRef<f64>; 2]) -> Result<Self> {
+        let samples = centred(stacked(source, target).as_ref());
+        let points = if samples.ncols() > samples.nrows() {
+            let Spectrum { values, vectors } = Spectrum::of(gram(samples.as_ref()).as_ref(), 0.0)?;
+            Mat::from_fn(samples.nrows(), values.len().min(2), |i, j| {
+                vectors[(i, j)] * values[j].sqrt()
+            })
+        } else {
+            let axes = Spectrum::of_scatter(samples.as_ref(), 0.0)?;
+            product(samples.as_ref(), axes.leading(axes.rank().min(2)))
+        };
+        let point =
+            |row| [0, 1].map(|axis| if axis < points.ncols() { points[(row, axis)] } else { 0.0 });
+        let mut source: Vec<_> = (0..source.nrows() + target.nrows()).map(point).collect();
+        Ok(Self { target: source.split_off(source.len() - target.nrows()), source })
+    }
+}

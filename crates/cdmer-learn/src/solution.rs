@@ -1,0 +1,106 @@
+//! What a solver returns for one setting.
+
+use faer::{Mat, MatRef};
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use crate::groups::GroupWeight;
+use crate::head::Head;
+use crate::method::{Request, Wanted};
+use crate::model::{Predictor, Scorer};
+use crate::numeric::matrix::first_largest;
+
+pub(crate) struct Solution {
+    /// Targets × classes.
+    pub scores: Mat<f64>,
+    pub labels: Vec<usize>,
+    pub predictor: Option<Predictor>,
+    /// The source, then the target.
+    pub embedding: Option<[Mat<f64>; 2]>,
+    pub details: Details,
+}
+
+/// A method's own results.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Details {
+    pub objective: Option<f64>,
+    /// The objective after each round, for a method that alternates.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub objective_history: Vec<f64>,
+    pub rounds: Option<usize>,
+    pub converged: bool,
+    /// One line on what the method did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub group_weights: Vec<GroupWeight>,
+    /// Named as in the method's equation. A column for each class is in the order of the scores.
+    #[serde(skip)]
+    pub matrices: Vec<(&'static str, Array2<f64>)>,
+}
+
+impl Details {
+    pub(crate) fn after_rounds(history: Vec<f64>, converged: bool) -> Self {
+        Self {
+            objective: history.last().copied(),
+            rounds: Some(history.len()),
+            objective_history: history,
+            converged,
+            ..Self::default()
+        }
+    }
+}
+
+impl Solution {
+    /// Labels each target with its highest score. `predictor` and `embedding` run only if wanted.
+    pub fn new(
+        request: Request,
+        scores: Mat<f64>,
+        predictor: impl FnOnce() -> Predictor,
+        embedding: impl FnOnce() -> [Mat<f64>; 2],
+    ) -> Self {
+        Self {
+            labels: best_classes(scores.as_ref()),
+            scores,
+            predictor: (request.wanted >= Wanted::Model).then(predictor),
+            embedding: (request.wanted >= Wanted::Embedding).then(embedding),
+            details: Details { converged: true, ..Details::default() },
+        }
+    }
+
+    /// For a method that regresses on the one-hot labels, and so gives the scores directly.
+    pub fn regression(
+        request: Request,
+        scores: Mat<f64>,
+        scorer: impl FnOnce() -> Scorer,
+        source_scores: impl FnOnce() -> Mat<f64>,
+    ) -> Self {
+        let bias = vec![0.0; scores.ncols()];
+        Self::new(
+            request,
+            scores.clone(),
+            || Predictor::new(scorer(), bias, Head::Largest),
+            || [source_scores(), scores],
+        )
+    }
+
+    /// Adds a method's details. It has converged only if its classifier has too.
+    pub fn with(self, details: Details) -> Self {
+        let converged = self.details.converged && details.converged;
+        Self { details: Details { converged, ..details }, ..self }
+    }
+}
+
+/// Judges a round of an alternation by its objective. Returns whether to keep the round, which
+/// only rounding can make worse than the last, and whether the objective has stopped falling.
+pub(crate) fn settles(history: &mut Vec<f64>, objective: f64) -> (bool, bool) {
+    let fall = history.last().map_or(f64::INFINITY, |last| last - objective);
+    if fall >= 0.0 {
+        history.push(objective);
+    }
+    (fall >= 0.0, fall.is_nan() || fall <= 1e-6 * objective)
+}
+
+fn best_classes(scores: MatRef<f64>) -> Vec<usize> {
+    scores.row_iter().map(|row| first_largest(row.iter().copied())).collect()
+}

@@ -1,0 +1,125 @@
+//! Many settings of one method on one task, sharing what they can.
+
+use std::collections::HashMap;
+
+use cdmer_core::{Error, Result};
+use rayon::prelude::*;
+
+use crate::labels::SourceLabels;
+use crate::method::{Request, Solver, Wanted};
+use crate::model::overflow;
+use crate::parameter::Shares;
+use crate::{Method, Settings, Task};
+
+/// What one setting gave.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Outcome {
+    pub labels: Vec<usize>,
+    pub converged: bool,
+}
+
+/// Labels the target under each setting, as [`fit`](crate::fit) would. A setting that fails
+/// loses no other; only a cancelled run is an error of the whole. `done` hears how many more
+/// settings have finished.
+pub fn sweep(
+    task: &Task,
+    labels: &[usize],
+    method: &Method,
+    grid: &[Settings],
+    done: &(dyn Fn(usize) + Sync),
+) -> Result<Vec<Result<Outcome>>> {
+    let trials: Vec<_> = grid.iter().map(|settings| (labels, settings)).collect();
+    run_trials(task, method, &trials, done)
+}
+
+/// A sweep in which each setting comes with its own source labels.
+pub(crate) fn run_trials(
+    task: &Task,
+    method: &Method,
+    trials: &[(&[usize], &Settings)],
+    done: &(dyn Fn(usize) + Sync),
+) -> Result<Vec<Result<Outcome>>> {
+    let mut outcomes: Vec<Result<Outcome>> = trials.iter().map(|_| Err(Error::Cancelled)).collect();
+    task.context().install(|| {
+        let mut ready = Vec::new();
+        for (index, &(labels, settings)) in trials.iter().enumerate() {
+            match method.check(task).and_then(|()| settings.resolved(method, task)) {
+                Ok(settings) => ready.push(Trial { index, labels, settings }),
+                Err(error) => outcomes[index] = Err(error),
+            }
+        }
+        done(trials.len() - ready.len());
+        let unshared = |trial: &Trial| trial.key(method, |shares| shares == Shares::Nothing);
+        for family in grouped(ready, unshared) {
+            task.context().check_cancelled()?;
+            let solver = (method.prepare)(task, &family[0].settings);
+            let runs =
+                grouped(family, |trial| (trial.key(method, |it| it != Shares::Run), trial.labels));
+            let solved = runs.into_par_iter().with_max_len(1).flat_map_iter(|run| {
+                let results = solver.as_ref().map_err(copy).and_then(|it| solve(task, it, &run));
+                done(run.len());
+                let results =
+                    results.unwrap_or_else(|e| run.iter().map(|_| Err(copy(&e))).collect());
+                run.into_iter().map(|trial| trial.index).zip(results)
+            });
+            for (index, outcome) in solved.collect::<Vec<_>>() {
+                outcomes[index] = outcome;
+            }
+        }
+        task.context().check_cancelled()
+    })?;
+    Ok(outcomes)
+}
+
+struct Trial<'a> {
+    index: usize,
+    labels: &'a [usize],
+    settings: Settings,
+}
+
+impl Trial<'_> {
+    fn key(&self, method: &Method, counts: impl Fn(Shares) -> bool) -> Vec<String> {
+        let values = method.parameters.iter().zip(self.settings.iter());
+        values
+            .filter(|(it, _)| counts(it.shares))
+            .map(|(_, (_, value))| value.to_string())
+            .collect()
+    }
+}
+
+fn solve(task: &Task, solver: &Solver, run: &[Trial]) -> Result<Vec<Result<Outcome>>> {
+    task.context().check_cancelled()?;
+    let labels = SourceLabels::new(run[0].labels, task.source_count())?;
+    let settings: Vec<Settings> = run.iter().map(|trial| trial.settings.clone()).collect();
+    let solutions = solver(Request { labels: &labels, wanted: Wanted::Labels }, &settings)?;
+    let outcomes = solutions.into_iter().map(|solution| {
+        solution.scores.is_all_finite().then_some(()).ok_or_else(overflow)?;
+        Ok(Outcome {
+            labels: solution.labels.iter().map(|&class| labels.original[class]).collect(),
+            converged: solution.details.converged,
+        })
+    });
+    Ok(outcomes.collect())
+}
+
+/// Groups items by key, in the order of each group's first item.
+pub(crate) fn grouped<T, K: std::hash::Hash + Eq>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<Vec<T>> {
+    let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<T>>::new());
+    for item in items {
+        let place = *places.entry(key(&item)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(item);
+    }
+    groups
+}
+
+/// One failure that several settings share.
+fn copy(error: &Error) -> Error {
+    match error {
+        Error::Limit(message) => Error::Limit(message.clone()),
+        other => Error::Data(other.to_string()),
+    }
+}
