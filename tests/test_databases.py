@@ -44,7 +44,7 @@ def findings(report):
     ],
 )
 def test_the_label_sets_give_the_known_counts(cli, downloads, database, label_set, expected):
-    report = cli.json("check", downloads / database, "--label-set", label_set)
+    report = cli.json("check", downloads / database, "--label-set", label_set, "--face", "none")
     assert report["clips" if isinstance(expected, int) else "classes"] == expected
     assert report["cropped"] == (database != "SAMM")
 
@@ -136,7 +136,7 @@ def test_uncropped_frames_are_cut_to_the_row(cli, small, tmp_path):
         frames = np.concatenate([noise(9, 3), noise(seed), noise(9, 2)])
         write_clip(small / "RAW" / clip, frames, "img{}.png", range(onset - 3, onset + 10))
     assert "RAW" in cli.error("check", small)
-    assert not cli.json("check", small / "RAW")["cropped"]
+    assert not cli.json("check", small / "RAW", "--face", "none")["cropped"]
     raw = features(cli, small / "RAW", tmp_path, "--face", "none", *SMALL)
     np.testing.assert_array_equal(raw["X"], cropped["X"])
 

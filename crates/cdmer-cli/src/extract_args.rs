@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use cdmer::extract::{DESCRIPTORS, DatabaseOptions, ExtractOptions, Face, Folders, LabelSet};
 use clap::Args;
 
-/// Which clips an input holds, and their labels.
+/// Which clips an input holds, their labels, and whether their faces are aligned.
 #[derive(Args)]
-#[command(next_help_heading = "Folders of clips")]
+#[command(next_help_heading = "Reading clips")]
 pub struct DatabaseArgs {
     /// Classes for CASME II, SMIC and SAMM: tkrm, idsda, megc, five or original [default: tkrm]
     #[arg(long, value_name = "NAME")]
@@ -18,14 +18,26 @@ pub struct DatabaseArgs {
     /// What the folders that hold your own clips stand for
     #[arg(long, value_name = "class|subject", default_value = "class")]
     folders: Folders,
+    /// Whether to align faces; auto aligns those that are not known to be cropped
+    #[arg(long, value_name = "auto|align|none", default_value = "auto")]
+    face: Face,
+    /// The folder of the two face networks [default: $CDMER_MODELS, or else downloaded once]
+    #[arg(long, value_name = "DIR")]
+    models: Option<PathBuf>,
 }
 
 impl DatabaseArgs {
-    pub fn options(&self) -> DatabaseOptions {
-        DatabaseOptions {
-            label_set: self.label_set,
-            sheet: self.sheet.clone(),
-            folders: self.folders,
+    pub fn options(&self) -> ExtractOptions {
+        let Self { label_set, sheet, folders, face, models } = self;
+        ExtractOptions {
+            database: DatabaseOptions {
+                label_set: *label_set,
+                sheet: sheet.clone(),
+                folders: *folders,
+            },
+            face: *face,
+            models: models.clone(),
+            ..ExtractOptions::default()
         }
     }
 }
@@ -42,13 +54,10 @@ pub struct ExtractArgs {
     /// Change one of the descriptor's settings; `cdmer extract --help` lists them
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
     extract_set: Vec<(String, String)>,
-    /// Whether to align faces; auto aligns those that are not known to be cropped
-    #[arg(long, value_name = "auto|align|none", default_value = "auto")]
-    face: Face,
     /// Leave out the clips that cannot be read, and record which
     #[arg(long)]
     skip_bad: bool,
-    /// Write pictures of what was seen in each clip to this folder
+    /// Write a contact sheet of what was seen in each clip to this folder
     #[arg(long, value_name = "DIR")]
     preview: Option<PathBuf>,
     #[command(flatten)]
@@ -61,10 +70,9 @@ impl ExtractArgs {
             descriptor: (!self.descriptor.is_empty()).then(|| self.descriptor.join(",")),
             preset: self.preset.clone(),
             settings: self.extract_set.clone(),
-            database: self.database.options(),
-            face: self.face,
             skip_bad: self.skip_bad,
             preview: self.preview.clone(),
+            ..self.database.options()
         }
     }
 }

@@ -64,9 +64,6 @@ pub struct Aligner<'a> {
 }
 
 impl<'a> Aligner<'a> {
-    /// The framing's width over its height.
-    pub const ASPECT: f32 = (FRAMING[1].re - FRAMING[0].re) / (FRAMING[1].im - FRAMING[0].im);
-
     /// Crops get `size` rows and columns, whatever the framing's own proportions.
     pub fn new(finder: &'a FaceFinder, size: (usize, usize)) -> Self {
         Self {

@@ -44,27 +44,26 @@ pub fn candidates(
     found.into_iter().map(|(_, square)| square).collect()
 }
 
-/// The windows to search, in rounds from large faces to small. The network sees a face of about
-/// an eighth to two thirds of its window.
-pub fn rounds((rows, columns): (usize, usize)) -> Vec<Vec<Similarity>> {
+/// The sides of the windows to try in turn. The network sees a face of about an eighth to two
+/// thirds of its window, so a small face needs a small one, and a face that fills the frame needs
+/// one that reaches beyond it.
+pub fn window_sides((rows, columns): (usize, usize)) -> impl Iterator<Item = f32> {
     /// A smaller window would show only faces that are too coarse to use.
-    const SMALLEST_WINDOW: f32 = 200.0;
-    let size = Point::new(columns as f32, rows as f32);
-    let longer = size.re.max(size.im);
-    let tiles = |side: f32| {
-        // Neighbours overlap by a quarter or more, so a face too small for the last round is whole
-        // in one of them.
-        let centres = |length: f32| {
-            let slack = (length - side).max(0.0);
-            let gaps = (slack / (0.75 * side)).ceil();
-            (0..=gaps as usize)
-                .map(move |i| (length - slack) / 2.0 + slack * i as f32 / gaps.max(1.0))
-        };
-        let row = |y| centres(size.re).map(move |x| Similarity::square(Point::new(x, y), side));
-        centres(size.im).flat_map(row).collect()
+    const SMALLEST: f32 = 200.0;
+    let longer = rows.max(columns) as f32;
+    let sides = [1.0, 1.7, 0.5, 0.25, 0.125, 1.3, 2.2].map(|share| share * longer);
+    sides.into_iter().filter(move |&side| side >= longer.min(SMALLEST))
+}
+
+/// Windows that cover a frame. Neighbours overlap by a quarter or more, so a face that is too
+/// small for windows of twice the side is whole in one of them.
+pub fn tiles((rows, columns): (usize, usize), side: f32) -> Vec<Similarity> {
+    let centres = |length: usize| {
+        let slack = (length as f32 - side).max(0.0);
+        let gaps = (slack / (0.75 * side)).ceil();
+        let first = (length as f32 - slack) / 2.0;
+        (0..=gaps as usize).map(move |i| first + slack * i as f32 / gaps.max(1.0))
     };
-    // The window beyond the frame is for a face that fills it.
-    let smaller = [0.5, 0.25, 0.125].map(|share| share * longer);
-    let smaller = smaller.into_iter().filter(|&side| side >= SMALLEST_WINDOW);
-    [longer, 1.7 * longer].into_iter().chain(smaller).map(tiles).collect()
+    let row = |y| centres(columns).map(move |x| Similarity::square(Point::new(x, y), side));
+    centres(rows).flat_map(row).collect()
 }

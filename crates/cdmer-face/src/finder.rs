@@ -15,6 +15,8 @@ const SETTLED: f32 = 0.04;
 const MOST_LOOKS: usize = 4;
 /// Squares whose centres are closer than this share of their side show the same face.
 const SAME_FACE: f32 = 0.3;
+/// The share of its window below which the detector may miss a face's square.
+const BARELY_SEEN: f32 = 0.28;
 
 /// The two networks. Frames must be in standard layout.
 pub struct FaceFinder {
@@ -41,10 +43,19 @@ impl FaceFinder {
         if frame.is_empty() {
             return Vec::new();
         }
-        let mut rounds = detect::rounds(frame.dim()).into_iter();
-        let found =
-            rounds.find_map(|round| Some(self.search(frame, &round)).filter(|f| !f.is_empty()));
-        let mut faces = found.unwrap_or_default();
+        let mut faces = Vec::new();
+        for side in detect::window_sides(frame.dim()) {
+            self.search(frame, &detect::tiles(frame.dim(), side), &mut faces);
+            let Some(largest) = faces.iter().map(|face| face.square().scale()).reduce(f32::max)
+            else {
+                continue;
+            };
+            // Beside a face that was only just seen, another as large may have been missed.
+            if largest < BARELY_SEEN * side {
+                self.search(frame, &detect::tiles(frame.dim(), side / 2.0), &mut faces);
+            }
+            break;
+        }
         faces.sort_by(|a, b| a.centre().re.total_cmp(&b.centre().re));
         faces
     }
@@ -55,28 +66,45 @@ impl FaceFinder {
         let is_near = |face: &Face| square.distance(face.square(), 0.5) < 0.5;
         self.settle(frame, square).filter(is_near).or_else(|| {
             let around = Similarity { axis: 2.0 * square.axis, ..square };
-            self.search(frame, &[around]).into_iter().find(is_near)
+            let mut faces = Vec::new();
+            self.search(frame, &[around], &mut faces);
+            faces.into_iter().find(is_near)
         })
     }
 
-    fn search(&self, frame: ArrayView2<u8>, windows: &[Similarity]) -> Vec<Face> {
-        let same =
-            |a: Similarity, b: Similarity| (a.origin - b.origin).norm() < SAME_FACE * a.scale();
-        let mut faces: Vec<Face> = Vec::new();
+    /// Adds the faces in the windows that are not yet among `faces`.
+    fn search(&self, frame: ArrayView2<u8>, windows: &[Similarity], faces: &mut Vec<Face>) {
         for &window in windows {
             let mut tried: Vec<Similarity> = faces.iter().map(Face::square).collect();
-            for square in
-                self.with_scratch(|s| detect::candidates(&self.detector, frame, window, s))
-            {
+            for square in self.candidates(frame, window) {
                 if tried.iter().any(|&known| same(known, square)) {
                     continue;
                 }
                 tried.push(square);
                 let is_new = |new: &Face| !faces.iter().any(|old| same(old.square(), new.square()));
-                faces.extend(self.settle(frame, square).filter(is_new));
+                let square = self.zoom(frame, square, window);
+                faces.extend(square.and_then(|square| self.settle(frame, square)).filter(is_new));
             }
         }
-        faces
+    }
+
+    /// The detector misjudges a face that is small in its window, at times so far that the mesh
+    /// settles askew. It then gets a closer look.
+    fn zoom(
+        &self,
+        frame: ArrayView2<u8>,
+        square: Similarity,
+        window: Similarity,
+    ) -> Option<Similarity> {
+        let closer = Similarity::square(square.origin, 1.6 * square.scale());
+        if closer.scale() > 0.5 * window.scale() {
+            return Some(square);
+        }
+        self.candidates(frame, closer).into_iter().find(|&again| same(square, again))
+    }
+
+    fn candidates(&self, frame: ArrayView2<u8>, window: Similarity) -> Vec<Similarity> {
+        self.with_scratch(|scratch| detect::candidates(&self.detector, frame, window, scratch))
     }
 
     /// Measures until the face sits in its square as the mesh expects, so that the landmarks
@@ -100,4 +128,8 @@ impl FaceFinder {
         scratches().push(scratch);
         result
     }
+}
+
+fn same(a: Similarity, b: Similarity) -> bool {
+    (a.origin - b.origin).norm() < SAME_FACE * a.scale()
 }

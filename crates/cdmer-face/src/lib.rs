@@ -13,5 +13,5 @@ mod warp;
 pub use align::{Aligner, Alignment, Sighting};
 pub use finder::FaceFinder;
 pub use geometry::Point;
-pub use mesh::Face;
+pub use mesh::{Face, LANDMARKS};
 pub use network::Network;

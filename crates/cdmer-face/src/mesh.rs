@@ -6,7 +6,7 @@ use crate::geometry::{Point, Similarity, bounds};
 use crate::network::{Network, Scratch};
 use crate::warp::Grid;
 
-const LANDMARKS: usize = 468;
+pub const LANDMARKS: usize = 468;
 pub const OUTPUT_LENGTHS: [usize; 2] = [3 * LANDMARKS, 1];
 /// The network was trained on squares this many times the face's size.
 pub const MARGIN: f32 = 1.5;

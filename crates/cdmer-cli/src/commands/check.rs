@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
 use cdmer::check::{
-    Counts, FeatureReport, Kind, Report, Spread, check, check_features, describe_counts,
+    Counts, FeatureReport, Kind, Report, Spread, VideoReport, check, check_features,
+    describe_counts,
 };
-use cdmer::extract::{ExtractOptions, input_files, is_clip_input};
+use cdmer::extract::{Face, input_files, is_clip_input};
 use cdmer::{Context, Output, Result};
 use clap::Args;
 
@@ -19,23 +20,30 @@ pub struct Check {
     /// Write the list of clips, with their labels, to this CSV file
     #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Write the face's landmarks, in each frame where it was measured, to this CSV file
+    #[arg(long, value_name = "FILE")]
+    landmarks: Option<PathBuf>,
     #[command(flatten)]
     database: DatabaseArgs,
 }
 
 impl Check {
     pub fn run(self, context: &Context, console: &Console) -> Result<()> {
-        let options = ExtractOptions { database: self.database.options(), ..Default::default() };
-        let output = self.out.map(|out| Output::check(out, input_files(&self.input, &options)));
-        let output = output.transpose()?;
-        if self.input.exists() && !is_clip_input(&self.input) {
-            let report = check_features(&self.input, output.as_ref(), context)?;
+        let mut options = self.database.options();
+        if self.landmarks.is_some() {
+            options.face = Face::Align;
+        }
+        let output = |path| Output::check(path, input_files(&self.input, &options));
+        let list = self.out.map(output).transpose()?;
+        let landmarks = self.landmarks.map(output).transpose()?;
+        list.iter().zip(&landmarks).try_for_each(|(list, other)| list.check_distinct(other))?;
+        if self.input.exists() && !is_clip_input(&self.input) && landmarks.is_none() {
+            let report = check_features(&self.input, list.as_ref(), context)?;
             return console.show(&report, || features_text(&report));
         }
-        let report = check(&self.input, &options.database, context)?;
-        if let Some(output) = &output {
-            report.write_clip_list(output)?;
-        }
+        let report = check(&self.input, &options, context)?;
+        list.iter().try_for_each(|output| report.write_clip_list(output))?;
+        landmarks.iter().try_for_each(|output| report.write_landmarks(output))?;
         console.show(&report, || text(&report))?;
         report.verdict()
     }
@@ -95,12 +103,21 @@ fn text(report: &Report) -> String {
         ("Width", report.width.map(span)),
         ("Height", report.height.map(span)),
         ("Faces", Some(faces.into())),
+        ("Face size", report.eye_distance.map(|n| format!("{} pixels between the eyes", span(n)))),
+        (
+            "Head moves",
+            report.eye_distance.map(|_| format!("in {} of the clips", report.moving_heads)),
+        ),
     ];
     let mut text = lines(facts);
     let findings = report.findings.iter().map(|f| format!("  {}: {}\n", f.clip, f.finding));
     let bad = report.bad.iter().map(|bad| format!("  {}: {}\n", bad.clip, bad.reason));
-    let lists: [(_, String); 2] =
-        [("Worth knowing", findings.collect()), ("Cannot be read", bad.collect())];
+    let videos = report.videos.iter().map(video_line);
+    let lists: [(_, String); 3] = [
+        ("Videos", videos.collect()),
+        ("Worth knowing", findings.collect()),
+        ("Cannot be read", bad.collect()),
+    ];
     for (title, lines) in lists.iter().filter(|(_, lines)| !lines.is_empty()) {
         text += &format!("\n{title}:\n{lines}");
     }
@@ -108,4 +125,16 @@ fn text(report: &Report) -> String {
         text += "\nEvery clip can be read.";
     }
     text
+}
+
+fn video_line(
+    VideoReport { path, codec, frame_rate, frames, repeated_frames }: &VideoReport,
+) -> String {
+    let rate =
+        frame_rate.map_or("an unknown rate".into(), |rate| format!("{rate} frames a second"));
+    let repeats = match frames {
+        0 => String::new(),
+        _ => format!("; {repeated_frames} of the {frames} frames read repeat the one before"),
+    };
+    format!("  {path}: {codec}, {rate}{repeats}\n")
 }

@@ -1,18 +1,9 @@
-//! Parts of a video, by frame or by time.
+//! Which of a video's frames a cut holds. Frames count from 1, and times from the first frame.
 
-use std::fmt;
+use crate::database::{Cut, Mark};
 
 /// Times are written to the millisecond, so a frame this close to one is at it.
 const TOLERANCE_MICROSECONDS: f64 = 500.0;
-
-/// A place in a video, as a user gives it.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Moment {
-    /// From 1.
-    Frame(u64),
-    /// Since the first frame.
-    Seconds(f64),
-}
 
 /// Where a decoded frame lies.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,8 +20,8 @@ impl Position {
     }
 }
 
-impl Moment {
-    /// The first and last values, in this moment's unit, that count as being at it.
+impl Mark {
+    /// The first and last values, in this mark's unit, that count as being at it.
     fn span(self) -> [f64; 2] {
         match self {
             Self::Frame(number) => [number as f64; 2],
@@ -64,22 +55,6 @@ impl Moment {
     }
 }
 
-impl fmt::Display for Moment {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Frame(number) => write!(f, "frame {number}"),
-            Self::Seconds(seconds) => write!(f, "{seconds} s"),
-        }
-    }
-}
-
-/// The frames from an onset to an offset, both included. The default is the whole video.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub struct Cut {
-    pub onset: Option<Moment>,
-    pub offset: Option<Moment>,
-}
-
 impl Cut {
     pub fn contains(self, position: Position) -> bool {
         self.onset.is_none_or(|onset| onset.is_reached_by(position)) && !self.is_over(position)
@@ -95,7 +70,7 @@ impl Cut {
 pub fn selection(cuts: &[Cut]) -> String {
     match cuts {
         [] => "0".into(),
-        [Cut { onset, offset }] => {
+        [Cut { onset, offset, .. }] => {
             let begun = onset.map(|at| format!("gte({},{})", at.variable(), at.span()[0]));
             let not_over = offset.map(|at| format!("not(gt({},{}))", at.variable(), at.span()[1]));
             [begun, not_over].map(|test| test.unwrap_or_else(|| "1".into())).join("*")

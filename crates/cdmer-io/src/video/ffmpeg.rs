@@ -24,7 +24,7 @@ pub struct Ffmpeg {
 
 impl Ffmpeg {
     /// Logs every frame, and writes those for which `selection` holds.
-    pub fn start(path: &Path, selection: &str, context: &Context) -> Result<Self> {
+    pub fn start(path: &Path, selection: &str, threads: usize, context: &Context) -> Result<Self> {
         let filters = [
             "settb=AVTB,setpts=PTS-STARTPTS,showinfo=checksum=0",
             &format!("select='{selection}'"),
@@ -40,7 +40,7 @@ impl Ffmpeg {
             .args(["-nostdin", "-hide_banner", "-nostats", "-loglevel", "repeat+level+info"])
             .args(["-xerror", "-protocol_whitelist", "file", "-format_whitelist", CONTAINERS])
             .args(["-max_pixels", &most_pixels.to_string()])
-            .args(["-threads", &context.threads().min(16).to_string(), "-i"])
+            .args(["-threads", &threads.min(16).to_string(), "-i"])
             .arg(input)
             .args(["-map", "0:V:0", "-map_metadata", "-1", "-map_chapters", "-1"])
             .args(["-filter_threads", "1", "-vf", &filters.join(",")])

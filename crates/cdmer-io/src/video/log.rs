@@ -3,6 +3,8 @@
 
 use super::{Position, VideoInfo};
 
+pub const TOO_MANY_PIXELS: &str = "exceeds specified max pixel count";
+
 #[derive(Debug, PartialEq)]
 pub enum Event {
     /// The input is open, and frames follow.
@@ -32,7 +34,7 @@ impl Log {
         let (source, level, text) = split(line)?;
         if level != "info" {
             let text = text.trim().to_owned();
-            if self.opened {
+            if self.opened || text.contains(TOO_MANY_PIXELS) {
                 return Some(Event::Damage(text));
             }
             self.complaints.push((source.to_owned(), text.clone()));

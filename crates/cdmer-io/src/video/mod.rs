@@ -10,9 +10,10 @@ use std::path::Path;
 use cdmer_core::{Context, Error, Result};
 use ndarray::Array2;
 
-pub use self::cut::{Cut, Moment, Position};
+pub use self::cut::Position;
 use self::ffmpeg::Ffmpeg;
 use self::log::Event;
+use crate::database::Cut;
 
 /// More cuts than this would not fit a command line, so ffmpeg then hands over every frame.
 const MOST_SELECTED_CUTS: usize = 500;
@@ -46,13 +47,14 @@ pub struct Video<'a> {
 }
 
 impl<'a> Video<'a> {
-    pub fn open(path: &Path, cuts: &[Cut], context: &'a Context) -> Result<Self> {
+    /// Starts to decode, on `threads` threads.
+    pub fn open(path: &Path, cuts: &[Cut], threads: usize, context: &'a Context) -> Result<Self> {
         // ffmpeg would wait for ever on a named pipe.
-        if !path.metadata().map_err(Error::io(path))?.is_file() {
-            return Err(Error::Data("it is not a video file".into()));
+        if !path.is_file() {
+            return Err(Error::Data("there is no such video file".into()));
         }
         let cuts = if cuts.len() > MOST_SELECTED_CUTS { &[Cut::default()] } else { cuts };
-        let ffmpeg = Ffmpeg::start(path, &cut::selection(cuts), context)?;
+        let ffmpeg = Ffmpeg::start(path, &cut::selection(cuts), threads, context)?;
         let mut complaint = None;
         while let Some(event) = ffmpeg.next_event(context)? {
             match event {
@@ -146,7 +148,7 @@ fn to_full_range(level: u8) -> u8 {
 }
 
 fn unreadable(cause: &str) -> Error {
-    if cause.contains("exceeds specified max pixel count") {
+    if cause.contains(log::TOO_MANY_PIXELS) {
         return Error::Limit("its frames are past the limit; --max-megapixels raises it".into());
     }
     let cause = if cause.contains("matches no streams") { "it has no picture" } else { cause };

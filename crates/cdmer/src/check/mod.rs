@@ -6,14 +6,17 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use cdmer_core::{Context, Error, Result, Skipped, natural_order};
+use cdmer_face::{LANDMARKS, Sighting};
 use cdmer_io::database::{Database, DatabaseOptions, Entry, LabelSet, Sequence};
 pub use cdmer_io::database::{Finding, Kind};
 use cdmer_io::output::Output;
 pub use features::{FeatureReport, check_features};
-use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
-use crate::extract::read_frames;
+use crate::extract::{ExtractOptions, Loaded, Seen, Source};
+
+/// Only what is seen on the way matters here, so clips are kept as small as can be.
+const THUMBNAIL: [usize; 2] = [8, 8];
 
 /// How many clips have each name, in natural order.
 pub type Counts = Vec<(String, usize)>;
@@ -40,11 +43,30 @@ pub struct Report {
     pub frames: Option<Spread>,
     pub width: Option<Spread>,
     pub height: Option<Spread>,
+    /// The pixels between the eyes, where faces were looked for.
+    pub eye_distance: Option<Spread>,
+    /// The clips whose head moves so far that the crop follows it.
+    pub moving_heads: usize,
+    pub videos: Vec<VideoReport>,
     /// The clips that stop `extract`.
     pub bad: Vec<Skipped>,
     pub findings: Vec<Finding>,
     #[serde(skip)]
     entries: Vec<Entry>,
+    #[serde(skip)]
+    sightings: Vec<(String, Sighting)>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct VideoReport {
+    pub path: String,
+    pub codec: String,
+    /// The mean rate.
+    pub frame_rate: Option<f64>,
+    /// Over its clips that can be read.
+    pub frames: usize,
+    /// Those of them that show the frame before again.
+    pub repeated_frames: usize,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -66,37 +88,51 @@ impl Spread {
     }
 }
 
-/// Decodes every frame that `extract` would, and compares every row of the sheet with the disk.
-pub fn check(path: &Path, options: &DatabaseOptions, context: &Context) -> Result<Report> {
-    let database = Database::open(path, options)?;
-    refuse_unused_sheet(std::slice::from_ref(&database), options)?;
-    let sequence = |entry| Sequence::of(entry, database.frame_rate, &context.limits);
-    let examine = |entry| {
-        let outcome = sequence(entry).map(|sequence| {
-            let size = read_frames(&sequence, context, |_, _| Ok(()));
-            (size.map(|(rows, columns)| [sequence.length(), columns, rows]), sequence.findings)
-        });
-        context.progress().advance(1);
-        outcome.unwrap_or_else(|error| (Err(error), Vec::new()))
-    };
-    context.progress().start(&format!("checking {}", database.name), database.clips.len() as u64);
-    let outcomes: Vec<_> = context.install(|| database.clips.par_iter().map(examine).collect());
-    context.progress().finish();
-    context.check_cancelled()?;
+/// Reads every clip as `extract` would, and compares every row of the sheet with the disk.
+/// Of the options, those for the database and the face count.
+pub fn check(path: &Path, options: &ExtractOptions, context: &Context) -> Result<Report> {
+    let source = Source::open_together(&[path], options, context)?.remove(0);
+    let measure = |Loaded { clip, seen }| (clip.frames.dim().0, seen);
+    let pass = source.read_all("checking", THUMBNAIL, context, |_, clip| Ok(clip.map(measure)))?;
+    let Source { database, groups, .. } = source;
+    let videos = groups.iter().zip(pass.videos).filter_map(|(group, info)| {
+        let (info, read) = (info?, || group.iter().flat_map(|&index| &pass.outcomes[index]));
+        Some(VideoReport {
+            path: database.clips[group[0]].path.display().to_string(),
+            codec: info.codec,
+            frame_rate: info.frame_rate,
+            frames: read().map(|(frames, _)| frames).sum(),
+            repeated_frames: read().map(|(_, seen)| seen.repeated_frames).sum(),
+        })
+    });
+    let videos = videos.collect();
 
+    let sequence = |entry| Sequence::of(entry, database.frame_rate, &context.limits);
     let (mut shapes, mut bad, mut findings) = (Vec::new(), Vec::new(), database.findings.clone());
+    let (mut eye_distances, mut moving_heads, mut sightings) = (Vec::new(), 0, Vec::new());
     let mut find = |entry: &Entry, found: Vec<String>| {
         findings
             .extend(found.into_iter().map(|finding| Finding { clip: entry.id.clone(), finding }));
     };
-    for (entry, (shape, found)) in database.clips.iter().zip(outcomes) {
-        find(entry, found);
-        match shape {
-            Ok(shape) => shapes.push(shape),
-            Err(error) => bad.push(Skipped { clip: entry.id.clone(), reason: error.to_string() }),
+    for (entry, outcome) in database.clips.iter().zip(pass.outcomes) {
+        let (frames, seen) = match outcome {
+            Ok(read) => read,
+            Err(error) => {
+                find(entry, sequence(entry).map_or(Vec::new(), |sequence| sequence.findings));
+                bad.push(Skipped { clip: entry.id.clone(), reason: error.to_string() });
+                continue;
+            }
+        };
+        find(entry, [seen.findings.clone(), seen.face_findings()].concat());
+        let Seen { size: (rows, columns), alignment, .. } = seen;
+        shapes.push([frames, columns, rows]);
+        if let Some(alignment) = alignment {
+            eye_distances.push(alignment.sightings[0].face.eye_distance().round() as usize);
+            moving_heads += usize::from(alignment.moved);
+            sightings.extend(alignment.sightings.into_iter().map(|seen| (entry.id.clone(), seen)));
         }
     }
-    for entry in &database.left_out {
+    for entry in database.left_out.iter().filter(|entry| !entry.path.is_file()) {
         let found = sequence(entry).map_or_else(|error| vec![error.to_string()], |s| s.findings);
         find(entry, found.iter().map(|text| format!("{text} (not in the label set)")).collect());
     }
@@ -117,9 +153,13 @@ pub fn check(path: &Path, options: &DatabaseOptions, context: &Context) -> Resul
         frames,
         width,
         height,
+        eye_distance: Spread::of(eye_distances.into_iter()),
+        moving_heads,
+        videos,
         bad,
         findings,
         entries: database.clips,
+        sightings,
     })
 }
 
@@ -139,6 +179,20 @@ impl Report {
             rows.push([id.clone(), label, subject, path, onset, apex, offset]);
         }
         output.write_csv(rows)
+    }
+
+    /// Writes the followed face's landmarks, in pixels, for each frame in which it was measured.
+    /// Frames count from 1 at the onset.
+    pub fn write_landmarks(&self, output: &Output) -> Result<()> {
+        let points = (0..LANDMARKS).flat_map(|point| [format!("x{point}"), format!("y{point}")]);
+        let header: Vec<String> =
+            ["clip".into(), "frame".into()].into_iter().chain(points).collect();
+        let rows = self.sightings.iter().map(|(clip, Sighting { frame, face })| {
+            let points =
+                face.landmarks.iter().flat_map(|p| [p.re, p.im]).map(|n| format!("{n:.2}"));
+            [clip.clone(), (frame + 1).to_string()].into_iter().chain(points).collect()
+        });
+        output.write_csv([header].into_iter().chain(rows))
     }
 
     /// An error if `extract` would stop at any clip.

@@ -1,25 +1,36 @@
-//! From folders and lists of clips to features.
+//! From folders, videos and lists of clips to features.
 //!
 //! Clips are read in parallel, each on one thread and shrunk frame by frame, so memory follows the
 //! number of threads and not the size of the database.
 
+mod clips;
+mod cutting;
+mod framer;
+mod loaded;
 mod options;
 mod preview;
 mod source;
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
-use cdmer_core::{Clip, Context, Error, Extraction, FeatureSet, Result, Skipped};
+use cdmer_core::{Context, Error, Extraction, FeatureSet, Result, Skipped};
 use cdmer_io::database::{Database, is_clip_list, is_video};
 pub use cdmer_io::database::{DatabaseOptions, Entry, Folders, LabelSet, databases_in};
 use cdmer_io::features;
 use cdmer_io::output::Output;
 pub use cdmer_vision::{DESCRIPTORS, Extractor, PRESETS, SIZE, Setting, named_layout, tim};
+pub use clips::clips;
+pub(crate) use loaded::{Loaded, Seen};
 use ndarray::Array2;
 pub use options::{ExtractOptions, Face};
 use preview::Previews;
-use rayon::prelude::*;
-pub(crate) use source::{Source, read_frames};
+pub(crate) use source::Source;
+
+use crate::check::{count_by, describe_counts};
+
+/// The most clips whose faces get a note of their own.
+const MOST_FACE_NOTES: usize = 10;
 
 /// Whether the path is a folder, a video or a list of clips, and so no feature file.
 pub fn is_clip_input(path: &Path) -> bool {
@@ -52,7 +63,7 @@ pub fn extract_to_file(
     let output = Output::check(out, [path])?;
     features::check_output(&output)?;
     let extractor = options.extractor()?;
-    let sources = Source::open_together(&[path], options, context)?;
+    let sources = open_sources(&[path], options, context)?;
     output.check_against(sources[0].database.files())?;
     let set = features_of_each(&sources, &extractor, options, context)?.remove(0);
     features::write(&set, &output)?;
@@ -66,7 +77,7 @@ pub fn extract_together(
     context: &Context,
 ) -> Result<Vec<FeatureSet>> {
     let extractor = options.extractor()?;
-    features_of_each(&Source::open_together(paths, options, context)?, &extractor, options, context)
+    features_of_each(&open_sources(paths, options, context)?, &extractor, options, context)
 }
 
 fn features_of_each(
@@ -84,28 +95,42 @@ fn features_of_each(
     sources.iter().zip(previews).map(features).collect()
 }
 
-/// Each clip of an input as the descriptors get it, read when it is asked for: grey, at the set
-/// size, from onset to offset with its gaps filled. `skip_bad` passes over those that cannot be read.
-pub fn clips(
-    path: &Path,
+fn open_sources(
+    paths: &[impl AsRef<Path>],
     options: &ExtractOptions,
     context: &Context,
-) -> Result<impl Iterator<Item = Result<(Entry, Clip)>> + Send + Sync + use<>> {
-    let size = options.extractor()?.size();
-    let source = Source::open_together(&[path], options, context)?.remove(0);
-    let (context, skip_bad) = (context.clone(), options.skip_bad);
-    Ok((0..source.database.clips.len()).filter_map(move |index| {
-        let entry = &source.database.clips[index];
-        match source.load(entry, size, &context) {
-            Ok((clip, _)) => Some(Ok((entry.clone(), clip))),
-            Err(Error::Cancelled) => Some(Err(Error::Cancelled)),
-            Err(error) if skip_bad => {
-                context.note(format!("left out {}: {error}", entry.id));
-                None
-            }
-            Err(error) => Some(Err(error.at(&entry.id))),
-        }
-    }))
+) -> Result<Vec<Source>> {
+    let sources = Source::open_together(paths, options, context)?;
+    let databases = || sources.iter().map(|source| &source.database);
+    if options.database.label_set.is_some() && databases().all(|d| d.label_set.is_none()) {
+        context.note("--label-set is for CASME II, SMIC and SAMM; your own labels are kept");
+    }
+    databases().try_for_each(|database| introduce(database, context))?;
+    Ok(sources)
+}
+
+/// Says what of a database is not read, and refuses one with nothing to read.
+fn introduce(database: &Database, context: &Context) -> Result<()> {
+    let name = &database.name;
+    if let Some(set) = database.label_set.filter(|_| !database.left_out.is_empty()) {
+        context.note(format!(
+            "{name}: the label set {} keeps {} clips, and leaves out {}",
+            set.name(),
+            database.clips.len(),
+            describe_counts(&count_by(&database.left_out, |entry| &entry.label))
+        ));
+    }
+    if let Some(first) = database.findings.first() {
+        let more = match database.findings.len() - 1 {
+            0 => String::new(),
+            more => format!(" (`cdmer check` lists {more} more)"),
+        };
+        context.note(format!("{name}: {}: {}{more}", first.clip, first.finding));
+    }
+    if database.clips.is_empty() {
+        return Err(Error::Data("it has no clips to read".into()).at(database.root.display()));
+    }
+    Ok(())
 }
 
 fn features_of(
@@ -118,29 +143,33 @@ fn features_of(
     let Database { name, clips, .. } = &source.database;
     let width = extractor.layout().width();
     let mut values = vec![0.0; clips.len() * width];
+    let rows: Vec<_> = values.chunks_mut(width).map(Mutex::new).collect();
     // The outer error stops the run; the inner one is that clip's alone.
-    let fill = |(row, entry): (&mut [f64], &Entry)| -> Result<Result<bool>> {
-        let loaded = source.load(entry, extractor.size(), context);
-        context.check_cancelled()?;
-        if let Ok((clip, _)) = &loaded {
-            row.copy_from_slice(&extractor.describe(clip)?);
-            previews.map_or(Ok(()), |previews| previews.draw(entry, clip, extractor))?;
-        }
-        context.progress().advance(1);
-        Ok(loaded.map(|(_, findings)| !findings.is_empty()))
+    let fill = |index: usize, loaded: Result<Loaded>| -> Result<Result<(Seen, Vec<String>)>> {
+        let Loaded { clip, seen } = match loaded {
+            Ok(loaded) => loaded,
+            Err(error) => return Ok(Err(error)),
+        };
+        let row = extractor.describe(&clip)?;
+        rows[index].lock().expect("each row is written once").copy_from_slice(&row);
+        let pictures = previews.map(|previews| previews.draw(&clips[index], &clip, extractor));
+        Ok(Ok((seen, pictures.transpose()?.unwrap_or_default())))
     };
-    context.progress().start(&format!("extracting {name}"), clips.len() as u64);
-    let outcomes: Result<Vec<_>> = context
-        .install(|| values.par_chunks_mut(width).zip(clips).with_max_len(1).map(fill).collect());
-    context.progress().finish();
+    let outcomes = source.read_all("extracting", extractor.size(), context, fill)?.outcomes;
+    if let Some(previews) = previews {
+        previews.write_sheet(source, &outcomes, context)?;
+    }
 
-    let (mut kept, mut skipped, mut irregular) = (Vec::new(), Vec::new(), 0);
-    for (row, (entry, outcome)) in clips.iter().zip(outcomes?).enumerate() {
+    let (mut kept, mut skipped, mut faces, mut irregular) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    for (row, (entry, outcome)) in clips.iter().zip(outcomes).enumerate() {
         match outcome {
-            Ok(has_findings) => {
+            Ok((seen, _)) => {
                 values.copy_within(row * width..(row + 1) * width, kept.len() * width);
                 kept.push(entry);
-                irregular += usize::from(has_findings);
+                irregular += usize::from(!seen.findings.is_empty());
+                faces.extend(
+                    seen.face_findings().iter().map(|text| format!("{}: {text}", entry.id)),
+                );
             }
             Err(error) => {
                 skipped.push(Skipped { clip: entry.id.clone(), reason: error.to_string() })
@@ -148,6 +177,10 @@ fn features_of(
         }
     }
     report_bad_clips(&source.database, &skipped, options, context)?;
+    faces.iter().take(MOST_FACE_NOTES).for_each(|note| context.note(note));
+    if let Some(more @ 1..) = faces.len().checked_sub(MOST_FACE_NOTES) {
+        context.note(format!("{name}: `cdmer check` lists {more} more notes on faces"));
+    }
     if irregular > 0 {
         context.note(format!(
             "{name}: clips that lack frames or a valid apex: {irregular}; `cdmer check` lists them"
@@ -162,7 +195,7 @@ fn features_of(
         subjects: kept.iter().map(|entry| entry.subject.clone()).collect(),
         clips: Some(kept.iter().map(|entry| entry.id.clone()).collect()),
         layout: Some(extractor.layout().clone()),
-        extraction: Some(Extraction { settings, aligned: source.aligned, skipped }),
+        extraction: Some(Extraction { settings, aligned: source.aligned(), skipped }),
     })
 }
 

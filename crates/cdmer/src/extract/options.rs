@@ -15,6 +15,8 @@ pub struct ExtractOptions {
     pub settings: Vec<(String, String)>,
     pub database: DatabaseOptions,
     pub face: Face,
+    /// The folder of the face networks. `None` takes `CDMER_MODELS`, or else downloads them once.
+    pub models: Option<PathBuf>,
     /// Leave out the clips that cannot be read, and record them.
     pub skip_bad: bool,
     /// A folder for pictures of what the descriptors saw.

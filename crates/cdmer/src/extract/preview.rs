@@ -1,16 +1,35 @@
-//! Pictures of what the descriptors saw, in one folder for each input.
+//! A contact sheet of what the descriptors saw, in one folder for each input.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use cdmer_core::{Clip, Error, Result};
+use askama::Template;
+use cdmer_core::{Clip, Context, Error, Result};
 use cdmer_io::database::Entry;
 use cdmer_io::frames::write_png;
 use cdmer_io::output::Output;
 use cdmer_vision::Extractor;
+use ndarray::{Array3, Axis, concatenate};
 
-use super::{ExtractOptions, Source};
+use super::{ExtractOptions, Seen, Source};
+
+/// The most frames that the sheet shows of a clip.
+const FRAMES_SHOWN: usize = 8;
+
+#[derive(Template)]
+#[template(path = "contact_sheet.html")]
+struct Sheet<'a> {
+    name: &'a str,
+    aligned: bool,
+    rows: Vec<Row<'a>>,
+}
+
+struct Row<'a> {
+    entry: &'a Entry,
+    remarks: Vec<String>,
+    pictures: &'a [String],
+}
 
 pub(super) struct Previews {
     folder: PathBuf,
@@ -34,14 +53,45 @@ impl Previews {
         sources.iter().zip(names).map(previews).collect()
     }
 
-    /// Writes `CLIP.DESCRIPTOR.png` for each descriptor that draws.
-    pub fn draw(&self, entry: &Entry, clip: &Clip, extractor: &Extractor) -> Result<()> {
-        for (descriptor, picture) in extractor.previews(clip)? {
-            let path = self.folder.join(format!("{}.{descriptor}.png", self.stems[&entry.id]));
-            Output::check(path, [&entry.path])?.write(|file| write_png(file, picture.view()))?;
-        }
+    /// Writes `CLIP.frames.png`, and `CLIP.DESCRIPTOR.png` for each descriptor that draws.
+    /// Returns the files' names.
+    pub fn draw(&self, entry: &Entry, clip: &Clip, extractor: &Extractor) -> Result<Vec<String>> {
+        let write = |(kind, picture): (&str, Array3<u8>)| {
+            let name = format!("{}.{kind}.png", self.stems[&entry.id]);
+            let output = Output::check(self.folder.join(&name), [&entry.path])?;
+            output.write(|file| write_png(file, picture.view())).map(|()| name)
+        };
+        [("frames", strip(clip))].into_iter().chain(extractor.previews(clip)?).map(write).collect()
+    }
+
+    /// Writes the page, given what was seen of each clip and its pictures, or why it was not read.
+    pub fn write_sheet(
+        &self,
+        source: &Source,
+        outcomes: &[Result<(Seen, Vec<String>)>],
+        context: &Context,
+    ) -> Result<()> {
+        let rows =
+            source.database.clips.iter().zip(outcomes).map(|(entry, outcome)| match outcome {
+                Ok((seen, pictures)) => Row { entry, remarks: seen.face_findings(), pictures },
+                Err(error) => Row { entry, remarks: vec![error.to_string()], pictures: &[] },
+            });
+        let sheet =
+            Sheet { name: &source.database.name, aligned: source.aligned(), rows: rows.collect() };
+        let output = Output::check(self.folder.join("index.html"), source.database.files())?;
+        output.write(|file| sheet.write_into(file))?;
+        context.note(format!("the contact sheet is {}", output.path().display()));
         Ok(())
     }
+}
+
+/// Evenly spaced frames, side by side.
+fn strip(clip: &Clip) -> Array3<u8> {
+    let last = clip.frames.dim().0 - 1;
+    let gaps = last.clamp(1, FRAMES_SHOWN - 1);
+    let frames: Vec<_> =
+        (0..=gaps).map(|i| clip.frames.index_axis(Axis(0), i * last / gaps)).collect();
+    concatenate(Axis(1), &frames).expect("frames have one size").insert_axis(Axis(2))
 }
 
 /// Pictures written among the clips would be read as frames the next time.

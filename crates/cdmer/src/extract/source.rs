@@ -1,19 +1,38 @@
-//! An opened input, and the way from one of its entries to a clip: decode, align, resize.
+//! An opened input, and the way from its entries to clips: decode, align, resize.
 
+use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use cdmer_core::{Clip, Context, Error, Result};
+use cdmer_face::FaceFinder;
 use cdmer_io::database::{Database, Entry, Sequence, is_video};
+use cdmer_io::face_models;
 use cdmer_io::frames::FrameDecoder;
-use cdmer_vision::{Resizer, fill_gaps};
-use ndarray::{Array3, ArrayView2};
+use cdmer_io::video::VideoInfo;
+use cdmer_vision::fill_gaps;
+use rayon::prelude::*;
 
+use super::cutting::cut_video;
+use super::framer::Framer;
+use super::loaded::{Loaded, Seen};
 use super::{ExtractOptions, Face};
-use crate::check::{count_by, describe_counts, refuse_unused_sheet};
+use crate::check::refuse_unused_sheet;
 
 pub(crate) struct Source {
     pub database: Database,
-    pub aligned: bool,
+    /// The indices of the clips that are read together: a folder alone, or all cuts of one video.
+    pub groups: Vec<Vec<usize>>,
+    /// `None` where faces are not aligned.
+    finder: Option<Arc<FaceFinder>>,
+}
+
+/// What came of reading a source.
+pub(crate) struct Pass<T> {
+    /// One a clip, in order.
+    pub outcomes: Vec<T>,
+    /// One a group; `None` for a folder, and for a video that does not open.
+    pub videos: Vec<Option<VideoInfo>>,
 }
 
 impl Source {
@@ -27,96 +46,134 @@ impl Source {
         let databases: Vec<_> =
             paths.iter().map(|path| open(path.as_ref())).collect::<Result<_>>()?;
         refuse_unused_sheet(&databases, &options.database)?;
-        if options.database.label_set.is_some() && databases.iter().all(|d| d.label_set.is_none()) {
-            context.note("--label-set is for CASME II, SMIC and SAMM; your own labels are kept");
-        }
-        for database in &databases {
-            introduce(database, context)?;
-        }
-        let uncropped = databases.iter().find(|database| !database.cropped);
-        let aligned = match options.face {
-            Face::Auto => uncropped.is_some(),
-            Face::Align => true,
-            Face::None => false,
+        let to_align = match options.face {
+            Face::Auto => databases.iter().find(|database| !database.cropped),
+            Face::Align => databases.first(),
+            Face::None => None,
         };
-        if aligned && let Some(database) = uncropped.or(databases.first()) {
-            let cause = "its faces need aligning, which this version cannot do. If the frames show \
-                         the face alone, give --face none";
-            return Err(Error::Data(cause.into()).at(database.root.display()));
-        }
-        Ok(databases.into_iter().map(|database| Self { database, aligned }).collect())
+        let finder = to_align.map(|database| finder(database, options, context)).transpose()?;
+        let source = |database: Database| Self {
+            groups: groups(&database.clips),
+            database,
+            finder: finder.clone(),
+        };
+        Ok(databases.into_iter().map(source).collect())
     }
 
-    /// The clip at `size`, with whatever `check` would say of it.
-    pub fn load(
+    pub fn aligned(&self) -> bool {
+        self.finder.is_some()
+    }
+
+    /// Reads every clip at `size`, the groups in parallel, and keeps what `each` makes of it and
+    /// its index. An error from `each` stops the run.
+    pub fn read_all<T: Send>(
         &self,
-        entry: &Entry,
+        stage: &str,
         size: [usize; 2],
         context: &Context,
-    ) -> Result<(Clip, Vec<String>)> {
-        if is_video(&entry.path) {
-            let cause = "this version reads no video; save its frames as images";
-            return Err(Error::Data(cause.into()).at(entry.path.display()));
-        }
-        let sequence = Sequence::of(entry, self.database.frame_rate, &context.limits)?;
-        let mut frames = Array3::zeros((sequence.files.len(), size[0], size[1]));
-        let levels = frames.as_slice_mut().expect("the layout is standard");
-        let area = size[0] * size[1];
-        let mut resizer = Resizer::new(size);
-        read_frames(&sequence, context, |index, frame| {
-            resizer.resize(frame, &mut levels[index * area..][..area])
-        })?;
-        let clip = Clip { frames: fill_gaps(frames, &sequence.places), apex: sequence.apex };
-        Ok((clip, sequence.findings))
-    }
-}
-
-/// Says what of a database is not read, and refuses one with nothing to read.
-fn introduce(database: &Database, context: &Context) -> Result<()> {
-    let name = &database.name;
-    if let Some(set) = database.label_set.filter(|_| !database.left_out.is_empty()) {
-        context.note(format!(
-            "{name}: the label set {} keeps {} clips, and leaves out {}",
-            set.name(),
-            database.clips.len(),
-            describe_counts(&count_by(&database.left_out, |entry| &entry.label))
-        ));
-    }
-    if let Some(first) = database.findings.first() {
-        let more = match database.findings.len() - 1 {
-            0 => String::new(),
-            more => format!(" (`cdmer check` lists {more} more)"),
+        each: impl Fn(usize, Result<Loaded>) -> Result<T> + Sync,
+    ) -> Result<Pass<T>> {
+        // Videos that are decoded side by side share the threads.
+        let threads = context.threads().div_ceil(self.groups.len().max(1));
+        let read = |group: &Vec<usize>| {
+            let mut outcomes = Vec::new();
+            let video = self.read_group(group, size, threads, context, |index, loaded| {
+                context.check_cancelled()?;
+                outcomes.push((index, each(index, loaded)?));
+                context.progress().advance(1);
+                Ok(())
+            })?;
+            Ok((outcomes, video))
         };
-        context.note(format!("{name}: {}: {}{more}", first.clip, first.finding));
+        let Database { name, clips, .. } = &self.database;
+        context.progress().start(&format!("{stage} {name}"), clips.len() as u64);
+        let read: Result<(Vec<_>, Vec<_>)> =
+            context.install(|| self.groups.par_iter().with_max_len(1).map(read).collect());
+        context.progress().finish();
+        let (outcomes, videos) = read?;
+        let mut outcomes: Vec<_> = outcomes.into_iter().flatten().collect();
+        outcomes.sort_by_key(|(index, _)| *index);
+        Ok(Pass { outcomes: outcomes.into_iter().map(|(_, outcome)| outcome).collect(), videos })
     }
-    if database.clips.is_empty() {
-        return Err(Error::Data("it has no clips to read".into()).at(database.root.display()));
+
+    /// Hands each of a group's clips to `deliver` with its index, and fails only if that does.
+    pub fn read_group(
+        &self,
+        group: &[usize],
+        size: [usize; 2],
+        threads: usize,
+        context: &Context,
+        mut deliver: impl FnMut(usize, Result<Loaded>) -> Result<()>,
+    ) -> Result<Option<VideoInfo>> {
+        let entries: Vec<_> = group.iter().map(|&index| &self.database.clips[index]).collect();
+        let framer = || Framer::new(self.finder.as_deref(), size);
+        if is_video_file(entries[0]) {
+            return cut_video(&entries, framer, threads, context, |i, loaded| {
+                deliver(group[i], loaded)
+            });
+        }
+        deliver(group[0], self.read_folder(entries[0], framer(), context)).map(|()| None)
     }
-    Ok(())
+
+    fn read_folder(&self, entry: &Entry, mut framer: Framer, context: &Context) -> Result<Loaded> {
+        let Sequence { files, places, apex, findings } =
+            Sequence::of(entry, self.database.frame_rate, &context.limits)?;
+        let mut decoder = FrameDecoder::new(context.limits);
+        let mut size = None;
+        for file in &files {
+            context.check_cancelled()?;
+            let frame = decoder.decode(file)?;
+            let (rows, columns) = *size.get_or_insert(frame.dim());
+            if frame.dim() != (rows, columns) {
+                return Err(Error::Data(format!(
+                    "{} is {} × {}, but the frames before it are {columns} × {rows}; a clip's \
+                     frames must have one size",
+                    file.display(),
+                    frame.ncols(),
+                    frame.nrows()
+                )));
+            }
+            framer.push(frame)?;
+        }
+        let (frames, mut alignment) = framer.finish()?;
+        for sighting in alignment.iter_mut().flat_map(|alignment| &mut alignment.sightings) {
+            sighting.frame = places[sighting.frame];
+        }
+        let seen = Seen { size: size.unwrap_or_default(), findings, alignment, repeated_frames: 0 };
+        Ok(Loaded { clip: Clip { frames: fill_gaps(frames, &places), apex }, seen })
+    }
 }
 
-/// Decodes each file in turn, and returns the rows and columns that all frames have.
-pub(crate) fn read_frames(
-    sequence: &Sequence,
+fn finder(
+    to_align: &Database,
+    options: &ExtractOptions,
     context: &Context,
-    mut each: impl FnMut(usize, ArrayView2<u8>) -> Result<()>,
-) -> Result<(usize, usize)> {
-    let mut decoder = FrameDecoder::new(context.limits);
-    let mut size = None;
-    for (index, file) in sequence.files.iter().enumerate() {
-        context.check_cancelled()?;
-        let frame = decoder.decode(file)?;
-        let (rows, columns) = *size.get_or_insert(frame.dim());
-        if frame.dim() != (rows, columns) {
-            return Err(Error::Data(format!(
-                "{} is {} × {}, but the frames before it are {columns} × {rows}; a clip's frames \
-                 must have one size",
-                file.display(),
-                frame.ncols(),
-                frame.nrows()
-            )));
+) -> Result<Arc<FaceFinder>> {
+    let name = &to_align.name;
+    let [detector, mesh] = face_models::load(options.models.as_deref(), context).map_err(|error| {
+        error.at(match options.face {
+            Face::Auto => format!("{name} is not known to be cropped (if it is, give --face none), and aligning needs the face networks"),
+            _ => "aligning needs the face networks".into(),
+        })
+    })?;
+    FaceFinder::new(&detector, &mesh).map(Arc::new)
+}
+
+/// A folder of frames may be named after the video that they came from.
+fn is_video_file(entry: &Entry) -> bool {
+    is_video(&entry.path) && !entry.path.is_dir()
+}
+
+fn groups(clips: &[Entry]) -> Vec<Vec<usize>> {
+    let mut groups: Vec<Vec<usize>> = Vec::new();
+    let mut of_video = HashMap::new();
+    for (index, entry) in clips.iter().enumerate() {
+        let mut group = groups.len();
+        if is_video_file(entry) {
+            group = *of_video.entry(&entry.path).or_insert(group);
         }
-        each(index, frame)?;
+        groups.resize_with(groups.len().max(group + 1), Vec::new);
+        groups[group].push(index);
     }
-    Ok(size.unwrap_or_default())
+    groups
 }

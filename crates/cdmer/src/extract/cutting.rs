@@ -1,0 +1,186 @@
+//! Cuts any number of clips out of one video, in one decoding pass.
+
+use std::sync::Arc;
+
+use cdmer_core::{Clip, Context, Error, Limits, Result};
+use cdmer_io::database::{Cut, Entry, Mark};
+use cdmer_io::video::{Position, Video, VideoInfo};
+use ndarray::Array2;
+
+use super::framer::Framer;
+use super::loaded::{Loaded, Seen};
+
+/// A frame repeats the last if it changes by at most this share of what the clip's frames usually
+/// do. Compression keeps a repeated frame from being an exact copy.
+const REPEAT: f64 = 0.1;
+
+/// Hands each entry's outcome to `deliver` as its cut ends, with its index in `entries`. They must
+/// share one video. Fails only if `deliver` does.
+pub(super) fn cut_video<'a>(
+    entries: &[&Entry],
+    framer: impl Fn() -> Framer<'a>,
+    threads: usize,
+    context: &Context,
+    mut deliver: impl FnMut(usize, Result<Loaded>) -> Result<()>,
+) -> Result<Option<VideoInfo>> {
+    let path = &entries[0].path;
+    let mut deliver = |index, outcome: Result<Loaded>| {
+        deliver(index, outcome.map_err(|error| error.at(path.display())))
+    };
+    let mut open = Vec::new();
+    for (index, entry) in entries.iter().enumerate() {
+        match check_cut(entry.cut, &context.limits) {
+            Ok(()) => open.push(Cutting::new(index, entry.cut, framer())),
+            Err(error) => deliver(index, Err(error))?,
+        }
+    }
+    let cuts: Vec<Cut> = open.iter().map(|cutting| cutting.cut).collect();
+    let mut info = None;
+    let failure = 'pass: {
+        let mut video = match Video::open(path, &cuts, threads, context) {
+            Ok(video) => video,
+            Err(error) => break 'pass error,
+        };
+        let info = &*info.insert(video.info().clone());
+        let mut latest = None;
+        while !open.is_empty() {
+            let frame = match video.next_frame() {
+                Ok(Some(frame)) => frame,
+                Ok(None) => break,
+                Err(error) => break 'pass error,
+            };
+            latest = Some(frame.position);
+            for cutting in open.extract_if(.., |cutting| cutting.cut.is_over(frame.position)) {
+                deliver(cutting.index, cutting.finish(frame.position, info))?;
+            }
+            let Some(pixels) = frame.pixels.map(Arc::new) else { continue };
+            let mut failures = Vec::new();
+            open.retain_mut(|cutting| {
+                let pushed = cutting.push(frame.position, &pixels, info, &context.limits);
+                pushed.map_err(|error| failures.push((cutting.index, error))).is_ok()
+            });
+            failures.into_iter().try_for_each(|(index, error)| deliver(index, Err(error)))?;
+        }
+        let Some(latest) = latest else { break 'pass Error::Data("it has no frames".into()) };
+        for cutting in open {
+            deliver(cutting.index, cutting.finish(latest, info))?;
+        }
+        return Ok(Some(info.clone()));
+    };
+    for cutting in open {
+        let failure = match &failure {
+            Error::Cancelled => Error::Cancelled,
+            Error::Limit(cause) => Error::Limit(cause.clone()),
+            other => Error::Data(other.to_string()),
+        };
+        deliver(cutting.index, Err(failure))?;
+    }
+    Ok(info)
+}
+
+/// What can be refused before anything is decoded.
+fn check_cut(cut: Cut, limits: &Limits) -> Result<()> {
+    match (cut.onset, cut.offset) {
+        (Some(Mark::Frame(0)), _) => Err(Error::Data(
+            "the onset is 0, but a video's frames count from 1; add 1 to each frame's number, or \
+             write times as 0s"
+                .into(),
+        )),
+        (Some(Mark::Frame(onset)), Some(Mark::Frame(offset))) => limits
+            .check_clip_frames(offset.saturating_sub(onset - 1).try_into().unwrap_or(usize::MAX)),
+        (Some(Mark::Seconds(onset)), Some(Mark::Seconds(offset))) => {
+            limits.check_clip_seconds(((offset - onset) * 1e6).round() / 1e6)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A clip that is not yet whole.
+struct Cutting<'a> {
+    index: usize,
+    cut: Cut,
+    framer: Framer<'a>,
+    first: Option<Position>,
+    previous: Option<Arc<Array2<u8>>>,
+    /// How much each frame after the first differs from the one before.
+    changes: Vec<u64>,
+    apex: Option<usize>,
+}
+
+impl<'a> Cutting<'a> {
+    fn new(index: usize, cut: Cut, framer: Framer<'a>) -> Self {
+        Self { index, cut, framer, first: None, previous: None, changes: Vec::new(), apex: None }
+    }
+
+    fn push(
+        &mut self,
+        position: Position,
+        pixels: &Arc<Array2<u8>>,
+        info: &VideoInfo,
+        limits: &Limits,
+    ) -> Result<()> {
+        if !self.cut.contains(position) {
+            return Ok(());
+        }
+        let first = *self.first.get_or_insert(position);
+        let so_far = (position.microseconds - first.microseconds) / 1e6;
+        if so_far > limits.clip_seconds {
+            // The file's own length is only a guess at the picture's, so it goes in the message alone.
+            let end = self.cut.offset.map_or(info.seconds, |offset| seconds(offset, info));
+            limits.check_clip_seconds(so_far.max(end.unwrap_or(0.0) - first.seconds()))?;
+        }
+        if let Some(previous) = self.previous.replace(pixels.clone()) {
+            self.changes.push(change(&previous, pixels));
+        }
+        limits.check_clip_frames(self.changes.len() + 1)?;
+        if self.cut.apex.is_some_and(|apex| apex.is_reached_by(position)) {
+            self.apex.get_or_insert(self.changes.len());
+        }
+        self.framer.push_shared(pixels)
+    }
+
+    /// `latest` is the last frame that was decoded, in the cut or not.
+    fn finish(mut self, latest: Position, info: &VideoInfo) -> Result<Loaded> {
+        let is_over = self.cut.is_over(latest);
+        let end = format!("the video ends at frame {}, {:.3}s", latest.number, latest.seconds());
+        let Some(size) = self.previous.filter(|_| !self.changes.is_empty()).map(|f| f.dim()) else {
+            let cause = if is_over { "the onset is not before the offset" } else { &end };
+            return Err(Error::Data(format!("a clip needs two frames or more, but {cause}")));
+        };
+        let mut findings = Vec::new();
+        // The last frame lasts until the next one would have come.
+        let lasting = info.frame_rate.map_or(0.0, |rate| 1.5e6 / rate);
+        let close = Position { microseconds: latest.microseconds + lasting, ..latest };
+        if let Some(offset) = self.cut.offset.filter(|offset| !offset.is_reached_by(close)) {
+            findings.push(format!("the offset is {offset}, but {end}"));
+        }
+        let apex = self.apex.filter(|&apex| apex > 0);
+        if let Some(mark) = self.cut.apex.filter(|_| apex.is_none()) {
+            findings.push(format!("the apex, {mark}, is not within the clip, and is not used"));
+        }
+        self.changes.sort_unstable();
+        let usual = self.changes[self.changes.len() * 7 / 8] as f64;
+        let repeated_frames =
+            self.changes.partition_point(|&change| change as f64 <= REPEAT * usual);
+        let (frames, alignment) = self.framer.finish()?;
+        let seen = Seen { size, findings, alignment, repeated_frames };
+        Ok(Loaded { clip: Clip { frames, apex }, seen })
+    }
+}
+
+/// Roughly, where the rate varies.
+fn seconds(mark: Mark, info: &VideoInfo) -> Option<f64> {
+    match mark {
+        Mark::Frame(number) => info.frame_rate.map(|rate| number as f64 / rate),
+        Mark::Seconds(seconds) => Some(seconds),
+    }
+}
+
+/// The summed difference of two frames, over a sample of their rows.
+fn change(before: &Array2<u8>, after: &Array2<u8>) -> u64 {
+    let rows = before.rows().into_iter().zip(after.rows()).step_by(before.nrows().div_ceil(48));
+    rows.filter_map(|(before, after)| before.to_slice().zip(after.to_slice()))
+        .map(|(before, after)| before.iter().zip(after).map(|(a, &b)| u32::from(a.abs_diff(b))))
+        .map(|differences| u64::from(differences.sum::<u32>()))
+        .sum()
+}

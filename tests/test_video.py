@@ -1,0 +1,169 @@
+"""Reading video: each frame once, the right ones, and clear errors. No face is needed here."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import cv2
+import numpy as np
+import pytest
+
+from bench.recordings import cut_list, ffmpeg
+
+FRAMES = np.random.default_rng(0).integers(0, 256, (40, 48, 64), np.uint8)
+
+
+def encode(out, *options, frames=FRAMES, rate=200, codec=("-c:v", "ffv1")):
+    raw = out.parent / "frames.raw"
+    frames.tofile(raw)
+    size = f"{frames.shape[2]}x{frames.shape[1]}"
+    source = ["-f", "rawvideo", "-pix_fmt", "gray", "-s", size, "-r", rate, "-i", raw]
+    ffmpeg(*source, *options, *codec, "-vsync", "passthrough", f"file:{out}")
+    return out
+
+
+@pytest.fixture
+def features(cli, tmp_path):
+    def extract(path, *options, **run):
+        cli.run("extract", "--face", "none", "-o", tmp_path / "f.npz", *options, "--", path, **run)
+        return np.load(tmp_path / "f.npz")["X"]
+
+    return extract
+
+
+@pytest.fixture
+def as_images(features, tmp_path):
+    """The features of clips that never were video."""
+
+    def extract(*clips):
+        for number, clip in enumerate(clips):
+            (folder := tmp_path / "images" / str(number)).mkdir(parents=True)
+            for index, frame in enumerate(clip):
+                cv2.imwrite(str(folder / f"{index}.png"), frame)
+        return features(tmp_path / "images")
+
+    return extract
+
+
+def test_cuts_by_frame_and_by_time_hold_just_their_frames(features, as_images, tmp_path):
+    cuts = [(21, 40), (1, 9), (5, 25), ("0.05s", "0:00.1"), ("", 4), ("0.15s", ""), (3, "0.03s")]
+    expected = [(20, 40), (0, 9), (4, 25), (10, 21), (0, 4), (30, 40), (2, 7)]
+    clips = cut_list(tmp_path / "cuts.csv", encode(tmp_path / "v.mkv"), cuts)
+    assert np.array_equal(features(clips), as_images(*(FRAMES[a:b] for a, b in expected)))
+
+
+def test_a_varying_rate_neither_drops_nor_repeats_a_frame(features, as_images, tmp_path):
+    # Frame n comes at n² ms.
+    timing = ["-vf", "settb=1/1000,setpts=N*N", "-enc_time_base", "1/1000"]
+    video = encode(tmp_path / "v.mkv", *timing, rate=25)
+    clips = cut_list(tmp_path / "cuts.csv", video, [("", ""), ("0.1s", "0.4s")])
+    assert np.array_equal(features(clips), as_images(FRAMES, FRAMES[10:21]))
+
+
+@pytest.mark.parametrize("count", [400, 600])
+def test_many_cuts_are_decoded_in_one_pass(features, tmp_path, count):
+    log, wrapper = tmp_path / "calls", tmp_path / "bin" / "ffmpeg"
+    wrapper.parent.mkdir()
+    wrapper.write_text(f'#!/bin/sh\necho >> {log}\nexec {shutil.which("ffmpeg")} "$@"\n')
+    wrapper.chmod(0o755)
+    cuts = [(first, last) for last in range(2, 41) for first in range(1, last)][:count]
+    clips = cut_list(tmp_path / "cuts.csv", encode(tmp_path / "v.mkv"), cuts)
+    small = ["--set", "size=16", "--set", "grids=1"]
+    rows = features(clips, *small, env={"PATH": str(wrapper.parent)})
+    assert len(np.unique(rows, axis=0)) == count
+    assert log.read_text() == "\n"
+
+
+@pytest.mark.parametrize("pixels", ["yuv420p", "yuvj422p", "yuv420p10le", "bgr0", "gray16le"])
+def test_grey_levels_do_not_depend_on_the_pixel_format(cli, tmp_path, pixels):
+    ramp = np.tile(np.linspace(0, 255, 112).astype(np.uint8), (3, 112, 1))
+    codec = ("-c:v", "libx264", "-qp", 0) if "j" in pixels else ("-c:v", "ffv1")
+    video = encode(tmp_path / "v.mkv", "-pix_fmt", pixels, frames=ramp, codec=codec)
+    cli.run(
+        "extract", video, "--face", "none", "-o", tmp_path / "f.npz", "--preview", tmp_path / "p"
+    )
+    strip = cv2.imread(str(next((tmp_path / "p").glob("*/*.frames.png"))), cv2.IMREAD_GRAYSCALE)
+    assert np.abs(strip[:, :112].astype(int) - ramp[0]).max() <= 2
+
+
+@pytest.mark.parametrize("name", ["a b.mkv", "-i.mkv", "pipe:0.mkv", "表情 é.MKV", "%d';[x].mkv"])
+def test_a_name_is_only_a_name(features, tmp_path, name):
+    video = encode(tmp_path / "plain.mkv")
+    shutil.copy(video, tmp_path / name)
+    assert np.array_equal(features(name, cwd=tmp_path), features(video))
+
+
+@pytest.mark.parametrize("container", ["mp4", "mkv", "avi"])
+@pytest.mark.parametrize("damage", ["truncated", "overwritten", "empty"])
+def test_a_corrupt_video_is_an_error(cli, tmp_path, container, damage):
+    video = encode(tmp_path / f"v.{container}", "-movflags", "faststart", codec=("-c:v", "libx264"))
+    whole = video.read_bytes()
+    third = len(whole) // 3
+    overwritten = whole[:third] + b"\xff" * third + whole[2 * third :]
+    video.write_bytes(
+        {"truncated": whole[:-third], "overwritten": overwritten, "empty": b""}[damage]
+    )
+    message = cli.error("extract", video, "--face", "none", "-o", tmp_path / "f.npz")
+    assert video.name in message and "damaged" in message
+    assert not (tmp_path / "f.npz").exists()
+
+
+def test_a_playlist_is_not_followed(cli, tmp_path):
+    encode(tmp_path / "other.mkv")
+    (tmp_path / "v.mp4").write_text("ffconcat version 1.0\nfile other.mkv\n")
+    message = cli.error("extract", "v.mp4", "--face", "none", "-o", "f.npz", cwd=tmp_path)
+    assert "no video" in message
+
+
+def test_every_bad_cut_is_listed_and_the_rest_can_be_kept(cli, features, tmp_path):
+    cuts = [(1, 9), (50, 60), (9, 3), (0, 5), ("0s", "6s"), (30, 45)]
+    clips = cut_list(tmp_path / "cuts.csv", encode(tmp_path / "v.mkv"), cuts)
+    message = cli.error("extract", clips, "--face", "none", "-o", tmp_path / "f.npz")
+    for cause in ["4 of the 6", "ends at frame 40", "not before", "count from 1", "--max-seconds"]:
+        assert cause in message
+    assert len(features(clips, "--skip-bad")) == 2
+    assert "the offset is 45" in cli.run("check", clips, "--face", "none", status=1).stdout
+
+
+def test_limits_hold_for_video(cli, features, tmp_path):
+    video = encode(tmp_path / "v.mkv", rate=2)
+    extract = ["extract", video, "--face", "none", "-o", tmp_path / "f.npz"]
+    message = cli.error(*extract)
+    assert "path,onset,offset" in message and "20.0 seconds" in message
+    assert len(features(video, "--max-seconds", 20)) == 1
+    assert "--max-frames" in cli.error(*extract, "--max-frames", 5)
+    assert "--max-megapixels" in cli.error(*extract, "--max-megapixels", 0.001)
+
+
+def test_a_change_of_size_is_an_error(cli, tmp_path):
+    sizes = [FRAMES, FRAMES[:, :32, :32]]
+    parts = [
+        encode(tmp_path / "p.ts", frames=f, codec=("-c:v", "libx264")).read_bytes() for f in sizes
+    ]
+    (tmp_path / "v.ts").write_bytes(b"".join(parts))
+    assert "v.ts" in cli.error(
+        "extract", tmp_path / "v.ts", "--face", "none", "-o", tmp_path / "f.npz"
+    )
+
+
+def test_only_video_needs_ffmpeg(cli, features, as_images, tmp_path):
+    as_images(FRAMES)
+    assert len(features(tmp_path / "images", env={"PATH": str(tmp_path)})) == 1
+    extract = ["extract", encode(tmp_path / "v.mkv"), "--face", "none", "-o", tmp_path / "f.npz"]
+    assert "apt install ffmpeg" in cli.error(*extract, env={"PATH": str(tmp_path)})
+
+
+def test_a_signal_leaves_no_ffmpeg_running(cli, tmp_path):
+    pid, stalled = tmp_path / "pid", tmp_path / "ffmpeg"
+    stalled.write_text(f"#!/bin/sh\necho $$ > {pid}\nexec {shutil.which('sleep')} 60\n")
+    stalled.chmod(0o755)
+    extract = ["extract", encode(tmp_path / "v.mkv"), "--face", "none", "-o", tmp_path / "f.npz"]
+    process = subprocess.Popen([cli.path, *extract], env={"PATH": str(tmp_path)})
+    while process.poll() is None and not (pid.exists() and pid.read_text()):
+        time.sleep(0.01)
+    process.send_signal(signal.SIGTERM)
+    assert process.wait(20) == 130
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(pid.read_text()), 0)
