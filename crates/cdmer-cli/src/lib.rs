@@ -5,6 +5,7 @@ mod console;
 mod extract_args;
 mod global;
 mod input_args;
+mod scores;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;

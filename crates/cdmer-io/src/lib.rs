@@ -4,6 +4,7 @@ pub mod database;
 pub mod face_models;
 pub mod features;
 pub mod frames;
+pub mod model_file;
 pub mod output;
 pub mod table;
 pub mod video;

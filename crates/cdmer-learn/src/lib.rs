@@ -27,6 +27,7 @@ mod solution;
 mod subspace;
 mod sweep;
 mod task;
+mod territory;
 #[cfg(test)]
 mod testing;
 
@@ -45,3 +46,4 @@ pub use settings::{Search, Settings};
 pub use solution::Details;
 pub use sweep::{Outcome, sweep};
 pub use task::{Domains, Pool, Task};
+pub use territory::Territory;

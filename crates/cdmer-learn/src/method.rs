@@ -6,7 +6,7 @@ use crate::labels::SourceLabels;
 use crate::solution::Solution;
 use crate::{Parameter, Settings, Step, Task};
 
-#[derive(Debug)]
+#[derive(Debug, serde::Serialize)]
 pub struct Method {
     pub name: &'static str,
     /// The name in papers' tables.
@@ -24,6 +24,7 @@ pub struct Method {
     /// How many values of each parameter the `label-free` rule tries.
     pub label_free_values: usize,
     /// Does the work that depends on neither the labels nor the parameters that share it.
+    #[serde(skip)]
     pub(crate) prepare: for<'t> fn(&'t Task, &Settings) -> Result<Solver<'t>>,
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use cdmer_core::{Error, Result};
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::{Settings, Task};
 
@@ -109,6 +109,17 @@ impl Parameter {
         if matches!(self.kind, Kind::CountUpTo { .. }) { Value::FromData } else { self.default }
     }
 
+    /// Its choices, or the values that a search tries, in a few words.
+    pub fn values(&self) -> String {
+        match (self.kind, &(self.grid)()[..]) {
+            (Kind::Choice(options), _) => options.join(", "),
+            (Kind::CountUpTo { .. }, []) => "1 to the rank".into(),
+            (_, []) => String::new(),
+            (_, grid @ [first, .., last]) => format!("{} values, {first} to {last}", grid.len()),
+            (_, [only]) => only.to_string(),
+        }
+    }
+
     pub fn parse(&self, text: &str) -> Result<Value> {
         let text = text.trim();
         let number = text.parse::<f64>().ok().filter(|number| number.abs() <= 1e30);
@@ -131,6 +142,21 @@ impl Parameter {
             ),
         };
         value.ok_or_else(|| Error::Usage(format!("{} must be {wanted}, not `{text}`", self.name)))
+    }
+}
+
+impl Serialize for Parameter {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let choices = if let Kind::Choice(options) = self.kind { options } else { &[] };
+        let described = serde_json::json!({
+            "name": self.name,
+            "help": self.help,
+            "default": self.default,
+            "shrinks_to_fit": self.unset() == Value::FromData,
+            "choices": choices,
+            "grid": (self.grid)(),
+        });
+        described.serialize(serializer)
     }
 }
 

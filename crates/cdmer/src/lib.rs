@@ -1,9 +1,15 @@
 //! Cross-database micro-expression recognition, from frames to a paper's table.
 
+mod adapt;
 pub mod check;
 pub mod extract;
 pub mod input;
+mod labelled;
+mod saved;
 
+pub use adapt::{Adaptation, Recipe, Seconds, adapt, adapt_inputs};
 pub use cdmer_core::*;
 pub use cdmer_io::output::Output;
 pub use cdmer_learn as learn;
+pub use labelled::Labelled;
+pub use saved::{About, SavedModel};

@@ -1,8 +1,11 @@
 //! One file a command.
 
+mod adapt;
 mod check;
 mod completions;
 mod extract;
+mod methods;
+mod predict;
 
 use cdmer::{Context, Result};
 use clap::Subcommand;
@@ -11,16 +14,22 @@ use crate::console::Console;
 
 #[derive(Subcommand)]
 pub enum Command {
+    Adapt(adapt::Adapt),
+    Predict(predict::Predict),
     Extract(extract::Extract),
     Check(check::Check),
+    Methods(methods::Methods),
     Completions(completions::Completions),
 }
 
 impl Command {
     pub fn run(self, context: &Context, console: &Console) -> Result<()> {
         match self {
+            Self::Adapt(command) => command.run(context, console),
+            Self::Predict(command) => command.run(context, console),
             Self::Extract(command) => command.run(context, console),
             Self::Check(command) => command.run(context, console),
+            Self::Methods(command) => command.run(console),
             Self::Completions(command) => command.run(console),
         }
     }

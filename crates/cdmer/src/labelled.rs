@@ -1,0 +1,69 @@
+//! Clips with their predicted labels, as `adapt` and `predict` give them.
+
+use cdmer_core::{Classes, Context};
+use cdmer_learn::{Metrics, Prediction, Territory};
+
+#[derive(Debug, Clone)]
+pub struct Labelled {
+    pub classes: Classes,
+    /// Each clip's id, or its row number from 1.
+    pub clips: Vec<String>,
+    pub prediction: Prediction,
+    /// Whether the scores are probabilities.
+    pub probabilities: bool,
+    /// Where the clips' true labels are known.
+    pub metrics: Option<Metrics>,
+    /// From a saved model's target, in units of that target's own radius.
+    pub distances: Option<Vec<f64>>,
+}
+
+impl Labelled {
+    pub fn labels(&self) -> Vec<String> {
+        self.classes.decode(&self.prediction.labels)
+    }
+
+    /// How many clips each class got.
+    pub fn counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.classes.len()];
+        self.prediction.labels.iter().for_each(|&class| counts[class] += 1);
+        counts
+    }
+
+    /// The class that every one of several clips got, if there is one.
+    pub fn single_class(&self) -> Option<&str> {
+        let all = Some(self.clips.len()).filter(|&all| all > 1)?;
+        Some(&self.classes.names()[self.counts().iter().position(|&count| count == all)?])
+    }
+
+    /// Whether each clip lies far from the target that the model was adapted to.
+    pub fn far(&self) -> Option<Vec<bool>> {
+        Some(self.distances.as_ref()?.iter().map(|&it| Territory::is_far(it)).collect())
+    }
+
+    pub(crate) fn note_single_class(&self, context: &Context) {
+        if let Some(class) = self.single_class() {
+            context.note(format!(
+                "every clip got the class `{class}`; unless that is right, the method has failed \
+                 on these features"
+            ));
+        }
+    }
+
+    /// A header, then each clip's id, label and scores.
+    pub fn table(&self) -> Vec<Vec<String>> {
+        let prefix = if self.probabilities { "probability" } else { "score" };
+        let mut header = vec!["clip".to_owned(), "label".to_owned()];
+        header.extend(self.classes.names().iter().map(|class| format!("{prefix}_{class}")));
+        let mut rows = vec![header];
+        for ((clip, label), scores) in self.clips.iter().zip(self.labels()).zip(self.prediction.scores.rows()) {
+            rows.push([clip.clone(), label].into_iter().chain(scores.iter().map(f64::to_string)).collect());
+        }
+        if let Some(distances) = &self.distances {
+            rows[0].extend(["distance".to_owned(), "far".to_owned()]);
+            for (row, &distance) in rows[1..].iter_mut().zip(distances) {
+                row.extend([distance.to_string(), Territory::is_far(distance).to_string()]);
+            }
+        }
+        rows
+    }
+}
