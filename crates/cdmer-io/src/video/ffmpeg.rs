@@ -36,11 +36,13 @@ impl Ffmpeg {
         let mut input = OsString::from("file:");
         input.push(path);
         let most_pixels = (context.limits.frame_megapixels * 1e6).min(i32::MAX.into()) as i32;
+        // One more than there are cores keeps them busy while a frame is handed over.
+        let decoders = if threads > 1 { (threads + 1).min(16) } else { 1 };
         let spawned = Command::new("ffmpeg")
             .args(["-nostdin", "-hide_banner", "-nostats", "-loglevel", "repeat+level+info"])
             .args(["-xerror", "-protocol_whitelist", "file", "-format_whitelist", CONTAINERS])
             .args(["-max_pixels", &most_pixels.to_string()])
-            .args(["-threads", &threads.min(16).to_string(), "-i"])
+            .args(["-threads", &decoders.to_string(), "-i"])
             .arg(input)
             .args(["-map", "0:V:0", "-map_metadata", "-1", "-map_chapters", "-1"])
             .args(["-filter_threads", "1", "-vf", &filters.join(",")])

@@ -4,8 +4,9 @@ mod cut;
 mod ffmpeg;
 mod log;
 
-use std::io::{self, BufRead, Read};
+use std::io::{BufRead, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 use cdmer_core::{Context, Error, Result};
 use ndarray::Array2;
@@ -33,7 +34,7 @@ pub struct VideoInfo {
 pub struct Frame {
     pub position: Position,
     /// `None` outside the cuts.
-    pub pixels: Option<Array2<u8>>,
+    pub pixels: Option<Arc<Array2<u8>>>,
 }
 
 /// One decoding pass over a video. Errors leave it to the caller to name the file.
@@ -44,6 +45,8 @@ pub struct Video<'a> {
     info: VideoInfo,
     size: Option<(usize, usize)>,
     frames: u64,
+    /// Frames that were handed out. Filling one again, once it is free, spares its page faults.
+    buffers: Vec<Arc<Array2<u8>>>,
 }
 
 impl<'a> Video<'a> {
@@ -66,6 +69,7 @@ impl<'a> Video<'a> {
                         info,
                         size: None,
                         frames: 0,
+                        buffers: Vec::new(),
                     });
                 }
                 Event::Complaint(cause) => complaint = complaint.or(Some(cause)),
@@ -100,24 +104,26 @@ impl<'a> Video<'a> {
         Ok(Some(Frame { position, pixels: wanted.then(|| self.picture()).transpose()? }))
     }
 
-    fn picture(&mut self) -> Result<Array2<u8>> {
+    fn picture(&mut self) -> Result<Arc<Array2<u8>>> {
         let (rows, columns) = match self.size {
             Some(size) => size,
             None => self.read_size().ok_or_else(|| self.stopped())?,
         };
         self.size = Some((rows, columns));
         self.context.limits.check_frame(columns, rows)?;
-        let mut pixels = Vec::with_capacity(rows * columns);
+        let free = self.buffers.iter().position(|buffer| Arc::strong_count(buffer) == 1);
+        let new = || Arc::new(Array2::zeros((rows, columns)));
+        let mut buffer = free.map_or_else(new, |index| self.buffers.swap_remove(index));
+        let pixels = Arc::make_mut(&mut buffer).as_slice_mut().expect("the layout is standard");
         let pictures = &mut self.ffmpeg.pictures;
-        let mut read = || -> io::Result<usize> {
-            pictures.skip_until(b'\n')?;
-            pictures.take((rows * columns) as u64).read_to_end(&mut pixels)
-        };
-        read().map_err(Error::io("ffmpeg"))?;
+        if pictures.skip_until(b'\n').and_then(|_| pictures.read_exact(pixels)).is_err() {
+            return Err(self.stopped());
+        }
         if self.info.limited_range {
             pixels.iter_mut().for_each(|level| *level = to_full_range(*level));
         }
-        Array2::from_shape_vec((rows, columns), pixels).map_err(|_| self.stopped())
+        self.buffers.push(buffer.clone());
+        Ok(buffer)
     }
 
     /// From the header, `YUV4MPEG2 W960 H540 …`.

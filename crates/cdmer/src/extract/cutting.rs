@@ -53,7 +53,7 @@ pub(super) fn cut_video<'a>(
             for cutting in open.extract_if(.., |cutting| cutting.cut.is_over(frame.position)) {
                 deliver(cutting.index, cutting.finish(frame.position, info))?;
             }
-            let Some(pixels) = frame.pixels.map(Arc::new) else { continue };
+            let Some(pixels) = frame.pixels else { continue };
             let mut failures = Vec::new();
             open.retain_mut(|cutting| {
                 let pushed = cutting.push(frame.position, &pixels, info, &context.limits);
