@@ -33,7 +33,11 @@ fn scored(names: &[String], metrics: &Metrics) -> String {
         percent(metrics.accuracy),
         percent(metrics.uar),
         table(["class", "precision", "recall", "F1", "clips"], per_class, 1),
-        table(["true \\ predicted"].into_iter().chain(names.iter().map(String::as_str)), confusion, 1),
+        table(
+            ["true \\ predicted"].into_iter().chain(names.iter().map(String::as_str)),
+            confusion,
+            1
+        ),
     )
 }
 

@@ -30,7 +30,8 @@ impl Territory {
     /// Each sample's distance from the centre, in radii.
     pub fn distances(&self, samples: ArrayView2<f64>) -> Vec<f64> {
         let distance = |row: usize| {
-            let gaps = samples.row(row).into_iter().zip(&self.centre).map(|(a, b)| (a - b) * (a - b));
+            let gaps =
+                samples.row(row).into_iter().zip(&self.centre).map(|(a, b)| (a - b) * (a - b));
             gaps.sum::<f64>().sqrt() / self.radius
         };
         (0..samples.nrows()).into_par_iter().map(distance).collect()

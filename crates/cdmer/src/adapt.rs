@@ -24,7 +24,11 @@ impl Recipe {
     /// A method at its defaults. [`learn::METHODS`](crate::learn::METHODS) has the names.
     pub fn new(method: &str) -> Result<Self> {
         let method = cdmer_learn::method(method)?;
-        Ok(Self { search: Search::new(method), normalize: method.normalize.to_vec(), select: Rule::Default })
+        Ok(Self {
+            search: Search::new(method),
+            normalize: method.normalize.to_vec(),
+            select: Rule::Default,
+        })
     }
 
     /// Fixes one parameter.
@@ -63,7 +67,12 @@ impl Recipe {
     }
 
     /// From features in memory to labels. Also returns the number of settings that were tried.
-    pub fn fit(&self, domains: Domains, labels: &[usize], context: &Context) -> Result<(Fit, usize)> {
+    pub fn fit(
+        &self,
+        domains: Domains,
+        labels: &[usize],
+        context: &Context,
+    ) -> Result<(Fit, usize)> {
         self.note_idle_parameters(context);
         let task = Task::new(domains, &self.normalize, context)?;
         let grid = self.search.settings(&task, self.select)?;
@@ -86,7 +95,8 @@ impl Recipe {
         let settings = self.search.fixed();
         for (parameter, (name, value)) in self.method().parameters.iter().zip(settings.iter()) {
             if value != parameter.unset() && !settings.uses(parameter) {
-                context.note(format!("`{name}` has no effect with the other parameters as they are"));
+                context
+                    .note(format!("`{name}` has no effect with the other parameters as they are"));
             }
         }
     }
@@ -130,7 +140,12 @@ pub fn adapt_inputs(
 }
 
 /// Learns from the sources, labels the target, and scores that if the target has labels.
-pub fn adapt(sources: &[FeatureSet], target: FeatureSet, recipe: &Recipe, context: &Context) -> Result<Adaptation> {
+pub fn adapt(
+    sources: &[FeatureSet],
+    target: FeatureSet,
+    recipe: &Recipe,
+    context: &Context,
+) -> Result<Adaptation> {
     let names = sources.iter().map(|_| "the source").chain(["the target"]).map(String::from);
     adapt_named(sources, target, &names.collect::<Vec<_>>(), recipe, context)
 }
@@ -145,7 +160,8 @@ fn adapt_named(
     let mut labels = Vec::new();
     for (source, name) in sources.iter().zip(names) {
         let missing = "it has no labels to learn from; give them with --source-labels FILE";
-        labels.extend_from_slice(source.labels.as_ref().ok_or(Error::Data(missing.into()).at(name))?);
+        labels
+            .extend_from_slice(source.labels.as_ref().ok_or(Error::Data(missing.into()).at(name))?);
         if let (Some(ours), Some(theirs)) = (&source.extraction, &target.extraction) {
             ours.check_same(theirs).map_err(|error| error.at(format!("{name} and the target")))?;
         }
@@ -185,7 +201,8 @@ fn adapt_named(
 
 /// Sources that name their classes differently would silently multiply the classes.
 fn check_shared_classes(sources: &[FeatureSet], names: &[String]) -> Result<()> {
-    let classes: Vec<_> = sources.iter().map(|it| Classes::of(it.labels.iter().flatten())).collect();
+    let classes: Vec<_> =
+        sources.iter().map(|it| Classes::of(it.labels.iter().flatten())).collect();
     for (index, own) in classes.iter().enumerate().skip(1) {
         let earlier = Classes::of(classes[..index].iter().flat_map(Classes::names));
         if !own.names().iter().any(|name| earlier.names().contains(name)) {
@@ -203,6 +220,13 @@ impl Adaptation {
     /// All that `predict` needs to label more clips from the target's domain.
     pub fn saved_model(&self, context: &Context) -> SavedModel {
         let (classes, extraction) = (self.labelled.classes.clone(), self.target.extraction.clone());
-        SavedModel::new(&self.recipe, &self.fit, classes, self.target.features.view(), extraction, context)
+        SavedModel::new(
+            &self.recipe,
+            &self.fit,
+            classes,
+            self.target.features.view(),
+            extraction,
+            context,
+        )
     }
 }

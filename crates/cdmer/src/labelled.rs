@@ -55,8 +55,15 @@ impl Labelled {
         let mut header = vec!["clip".to_owned(), "label".to_owned()];
         header.extend(self.classes.names().iter().map(|class| format!("{prefix}_{class}")));
         let mut rows = vec![header];
-        for ((clip, label), scores) in self.clips.iter().zip(self.labels()).zip(self.prediction.scores.rows()) {
-            rows.push([clip.clone(), label].into_iter().chain(scores.iter().map(f64::to_string)).collect());
+        for ((clip, label), scores) in
+            self.clips.iter().zip(self.labels()).zip(self.prediction.scores.rows())
+        {
+            rows.push(
+                [clip.clone(), label]
+                    .into_iter()
+                    .chain(scores.iter().map(f64::to_string))
+                    .collect(),
+            );
         }
         if let Some(distances) = &self.distances {
             rows[0].extend(["distance".to_owned(), "far".to_owned()]);

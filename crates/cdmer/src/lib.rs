@@ -1,10 +1,12 @@
 //! Cross-database micro-expression recognition, from frames to a paper's table.
 
 mod adapt;
+pub mod benchmark;
 pub mod check;
 pub mod extract;
 pub mod input;
 mod labelled;
+pub mod report;
 mod saved;
 
 pub use adapt::{Adaptation, Recipe, Seconds, adapt, adapt_inputs};

@@ -87,7 +87,12 @@ impl SavedModel {
     }
 
     /// Loads feature files, or extracts clips as the model's target was, and labels them.
-    pub fn predict_inputs(&self, inputs: &[Input], options: &InputOptions, context: &Context) -> Result<Labelled> {
+    pub fn predict_inputs(
+        &self,
+        inputs: &[Input],
+        options: &InputOptions,
+        context: &Context,
+    ) -> Result<Labelled> {
         let mut options = options.clone();
         if let Some(clips) = inputs.iter().find(|input| is_clip_input(&input.path)) {
             let stored = self.about.extraction.as_ref().map(ExtractOptions::from_extraction).ok_or_else(|| {
@@ -106,12 +111,19 @@ impl SavedModel {
             // Ids and row numbers repeat between inputs.
             if inputs.len() > 1 {
                 let file = input.path.display().to_string();
-                let id = |row| if set.len() == 1 { file.clone() } else { format!("{file}:{}", set.clip_id(row)) };
+                let id = |row| {
+                    if set.len() == 1 {
+                        file.clone()
+                    } else {
+                        format!("{file}:{}", set.clip_id(row))
+                    }
+                };
                 set.clips = Some((0..set.len()).map(id).collect());
             }
             parts.push(self.label(&set, context).map_err(|error| error.at(input.path.display()))?);
         }
-        let labelled = parts.into_iter().reduce(joined).ok_or(Error::Usage("give an input".into()))?;
+        let labelled =
+            parts.into_iter().reduce(joined).ok_or(Error::Usage("give an input".into()))?;
         self.note_doubts(&labelled, context);
         Ok(labelled)
     }
@@ -124,7 +136,10 @@ impl SavedModel {
         let classes = self.about.classes.clone();
         let prediction = self.model.predict(set.features.view(), context)?;
         let truth = set.labels.as_ref().and_then(|labels| {
-            classes.encode(labels).inspect_err(|error| context.note(format!("not scored: {error}"))).ok()
+            classes
+                .encode(labels)
+                .inspect_err(|error| context.note(format!("not scored: {error}")))
+                .ok()
         });
         let distances = |it: &Territory| context.install(|| it.distances(set.features.view()));
         Ok(Labelled {
@@ -146,7 +161,9 @@ impl SavedModel {
                  with clips like them as the target",
                 labelled.clips.len()
             )),
-            None => context.note("the model's target was too small to tell which clips are unlike it"),
+            None => {
+                context.note("the model's target was too small to tell which clips are unlike it")
+            }
         }
     }
 }

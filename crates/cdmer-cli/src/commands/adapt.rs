@@ -80,15 +80,19 @@ struct Json<'a> {
 impl Adapt {
     pub fn run(self, context: &Context, console: &Console) -> Result<()> {
         let (recipe, sources, options) = (self.recipe()?, self.sources()?, self.input.options()?);
-        let target = Input { path: self.target, vars: self.target_vars, labels_file: self.target_labels };
-        let files: Vec<_> = sources.iter().chain([&target]).flat_map(|it| it.files(&options)).collect();
-        let [out, save] = [self.out, self.save].map(|path| path.map(|path| Output::check(&path, &files)));
+        let target =
+            Input { path: self.target, vars: self.target_vars, labels_file: self.target_labels };
+        let files: Vec<_> =
+            sources.iter().chain([&target]).flat_map(|it| it.files(&options)).collect();
+        let [out, save] =
+            [self.out, self.save].map(|path| path.map(|path| Output::check(&path, &files)));
         let (out, save) = (out.transpose()?, save.transpose()?);
         out.iter().zip(&save).try_for_each(|(out, save)| out.check_distinct(save))?;
 
         let done = adapt_inputs(&sources, &target, &options, &recipe, context)?;
 
-        let model = save.as_ref().map(|save| save.stage(|file| done.saved_model(context).write(file)));
+        let model =
+            save.as_ref().map(|save| save.stage(|file| done.saved_model(context).write(file)));
         let model = model.transpose()?;
         out.iter().try_for_each(|out| out.write_csv(done.labelled.table()))?;
         model.map(|model| model.commit()).transpose()?;
@@ -103,7 +107,8 @@ impl Adapt {
             details: &done.fit.details,
             seconds: done.seconds,
         };
-        console.show(&json, || format!("{}\n\n{}", heading(&done).join("\n"), summary(&done.labelled)))
+        console
+            .show(&json, || format!("{}\n\n{}", heading(&done).join("\n"), summary(&done.labelled)))
     }
 
     fn recipe(&self) -> Result<Recipe> {
@@ -119,7 +124,9 @@ impl Adapt {
 
     fn sources(&self) -> Result<Vec<Input>> {
         let count = self.source.len();
-        if ![0, count].contains(&self.source_labels.len()) || ![0, 1, count].contains(&self.source_vars.len()) {
+        if ![0, count].contains(&self.source_labels.len())
+            || ![0, 1, count].contains(&self.source_vars.len())
+        {
             return Err(Error::Usage(format!(
                 "give --source-labels and --source-vars once for each of the {count} sources, in \
                  the same order"
@@ -143,22 +150,31 @@ fn heading(done: &Adaptation) -> Vec<String> {
     let parameters = method.parameters.iter().zip(done.fit.settings.iter());
     let used = parameters.filter(|(parameter, _)| done.fit.settings.uses(parameter));
     let used: String = used.map(|(_, (name, value))| format!("{name}={value} ")).collect();
-    let mut lines = vec![format!("{}: {used}normalize={}", method.title, Step::list(done.recipe.steps()))];
+    let mut lines =
+        vec![format!("{}: {used}normalize={}", method.title, Step::list(done.recipe.steps()))];
     if done.settings_tried > 1 {
-        lines.push(format!("Chosen from {} settings without the target's labels", done.settings_tried));
+        lines.push(format!(
+            "Chosen from {} settings without the target's labels",
+            done.settings_tried
+        ));
     }
     lines.extend(account.clone());
     let state = if *converged { "converged" } else { "not converged" };
     let plural = |rounds: usize| format!("{rounds} round{}", if rounds == 1 { "" } else { "s" });
     lines.extend(match (objective, rounds.map(plural)) {
-        (Some(objective), Some(rounds)) => Some(format!("Objective {objective:.6} after {rounds}, {state}")),
+        (Some(objective), Some(rounds)) => {
+            Some(format!("Objective {objective:.6} after {rounds}, {state}"))
+        }
         (Some(objective), None) => Some(format!("Objective {objective:.6}, {state}")),
         (None, Some(rounds)) => Some(format!("{rounds}, {state}")),
         (None, None) => None,
     });
     if !group_weights.is_empty() {
         let kept = group_weights.iter().filter(|group| group.weight > 0.0).count();
-        lines.push(format!("Kept {kept} of {} groups; --json gives each one's weight", group_weights.len()));
+        lines.push(format!(
+            "Kept {kept} of {} groups; --json gives each one's weight",
+            group_weights.len()
+        ));
     }
     lines
 }

@@ -38,7 +38,8 @@ fn overview() -> String {
 fn described(method: &Method) -> String {
     let Method { title, summary, paper, parameters, .. } = method;
     let rows = parameters.iter().map(|parameter| {
-        let cells = [parameter.name, &parameter.default.to_string(), &parameter.values(), parameter.help];
+        let cells =
+            [parameter.name, &parameter.default.to_string(), &parameter.values(), parameter.help];
         cells.map(String::from).to_vec()
     });
     let parameters = match parameters {

@@ -1,6 +1,7 @@
 //! One file a command.
 
 mod adapt;
+mod benchmark;
 mod check;
 mod completions;
 mod extract;
@@ -16,6 +17,7 @@ use crate::console::Console;
 pub enum Command {
     Adapt(adapt::Adapt),
     Predict(predict::Predict),
+    Benchmark(Box<benchmark::BenchmarkCommand>),
     Extract(extract::Extract),
     Check(check::Check),
     Methods(methods::Methods),
@@ -27,6 +29,7 @@ impl Command {
         match self {
             Self::Adapt(command) => command.run(context, console),
             Self::Predict(command) => command.run(context, console),
+            Self::Benchmark(command) => command.run(context, console),
             Self::Extract(command) => command.run(context, console),
             Self::Check(command) => command.run(context, console),
             Self::Methods(command) => command.run(console),

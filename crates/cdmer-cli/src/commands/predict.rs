@@ -42,7 +42,8 @@ impl Predict {
         let options = self.input.options()?;
         let input = |path| Input { vars: self.vars.clone(), ..Input::new(path) };
         let inputs: Vec<Input> = self.inputs.iter().map(input).collect();
-        let files = inputs.iter().flat_map(|input| input.files(&options)).chain([self.model.clone()]);
+        let files =
+            inputs.iter().flat_map(|input| input.files(&options)).chain([self.model.clone()]);
         let out = self.out.map(|path| Output::check(&path, files)).transpose()?;
         let model = SavedModel::read(&self.model, context)?;
         let labelled = model.predict_inputs(&inputs, &options, context)?;
@@ -59,13 +60,14 @@ impl Predict {
 
 fn clips(labelled: &Labelled) -> String {
     let far = labelled.far().unwrap_or_default();
-    let rows = labelled.clips.iter().zip(labelled.labels()).enumerate().map(|(row, (clip, mut label))| {
-        if labelled.probabilities {
-            let score = labelled.prediction.scores[(row, labelled.prediction.labels[row])];
-            label += &format!(" ({}%)", percent(score));
-        }
-        let mark = if far.get(row) == Some(&true) { "far from the model's target" } else { "" };
-        vec![clip.clone(), label, mark.to_owned()]
-    });
+    let rows =
+        labelled.clips.iter().zip(labelled.labels()).enumerate().map(|(row, (clip, mut label))| {
+            if labelled.probabilities {
+                let score = labelled.prediction.scores[(row, labelled.prediction.labels[row])];
+                label += &format!(" ({}%)", percent(score));
+            }
+            let mark = if far.get(row) == Some(&true) { "far from the model's target" } else { "" };
+            vec![clip.clone(), label, mark.to_owned()]
+        });
     table(["clip", "label", ""], rows, 3)
 }

@@ -86,7 +86,7 @@ fn load(
     }
 
     let names: Vec<String> = inputs.iter().map(|input| input.path.display().to_string()).collect();
-    check_comparable(&sets, &names)?;
+    check_comparable(&sets.iter().collect::<Vec<_>>(), &names)?;
     options.relabel.check_against(&sets)?;
     let mut sets: Vec<_> = sets.into_iter().map(|set| options.relabel.apply(set)).collect();
     if let Some(index) = sets.iter().position(FeatureSet::is_empty) {
@@ -170,7 +170,7 @@ fn in_order<T: Send>(results: impl ParallelIterator<Item = Result<T>>) -> Result
     results.collect::<Vec<_>>().into_iter().collect()
 }
 
-fn check_comparable(sets: &[FeatureSet], names: &[String]) -> Result<()> {
+pub(crate) fn check_comparable(sets: &[&FeatureSet], names: &[String]) -> Result<()> {
     let named = || sets.iter().zip(names);
     let mut extracted = named().filter_map(|(set, name)| Some((set.extraction.as_ref()?, name)));
     if let Some((first, first_name)) = extracted.next() {

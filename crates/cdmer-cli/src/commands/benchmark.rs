@@ -1,0 +1,168 @@
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use cdmer::benchmark::{
+    self, Axis, Inputs, MethodRow, Plan, Protocol, Results, Row, Rule, split_name,
+};
+use cdmer::report::{self, Measure, Table};
+use cdmer::{Context, Error, Result};
+use clap::Args;
+
+use crate::console::{self, Console};
+use crate::input_args::InputArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  cdmer benchmark features/
+  cdmer benchmark features/ --tasks C:V,V:C --methods svm,tkrm --select default,oracle --out results
+  cdmer benchmark casme2.npz smic.npz --protocol composite --predictions Ours=ours.csv";
+
+/// Score methods on databases, and write a paper's tables
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct BenchmarkCommand {
+    /// The databases; a folder of feature files gives one a file
+    #[arg(required = true, value_name = "[NAME=]IN")]
+    inputs: Vec<OsString>,
+    /// pairs, cdmer, loso, composite or holdout
+    #[arg(long, value_name = "NAME", default_value = "pairs")]
+    protocol: Protocol,
+    /// The pairs to run [default: all]
+    #[arg(long, value_name = "SOURCE:TARGET,...", value_delimiter = ',', value_parser = pair)]
+    tasks: Vec<(String, String)>,
+    /// The rows, each a method and perhaps its own settings: svm,tkrm:kernel=poly:name=Poly [default: all]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    methods: Vec<MethodRow>,
+    /// How to choose parameters: default, label-free, or oracle (on the target's labels: an upper bound)
+    #[arg(long, value_name = "RULE,...", value_delimiter = ',', default_value = "default")]
+    select: Vec<Rule>,
+    /// Fix a parameter in each method that has it, or in one
+    #[arg(long, value_name = "[METHOD.]KEY=VALUE")]
+    set: Vec<Axis>,
+    /// Search these values of a parameter; A..B is each whole number from A to B
+    #[arg(long, value_name = "[METHOD.]KEY=VALUE,...")]
+    grid: Vec<Axis>,
+    /// Normalisation for all methods [default: each one's own]
+    #[arg(long, value_name = "STEP,...")]
+    normalize: Option<String>,
+    /// Add a row of predictions made elsewhere: a CSV file of task, clip, label and perhaps seed
+    #[arg(long, value_name = "NAME=FILE")]
+    predictions: Vec<OsString>,
+    /// The row that paired differences are taken from [default: svm]
+    #[arg(long, value_name = "NAME")]
+    against: Option<String>,
+    /// The databases that have the same people, or none [default: found from the data]
+    #[arg(long, value_name = "A:B,...|none")]
+    same_people: Option<String>,
+    /// The tables to print: mean-f1, accuracy, uar, seconds [default: mean-f1; with folds also uar]
+    #[arg(long, value_name = "MEASURE,...", value_delimiter = ',')]
+    show: Vec<Measure>,
+    /// A folder for the report, tables and predictions; a run resumes from what is there
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Labels or subjects for one database, as CSV or .npy
+    #[arg(long, value_name = "NAME=FILE")]
+    labels: Vec<OsString>,
+    /// The variables that hold the features and labels, in one database or in all
+    #[arg(long, value_name = "[NAME=]X,Y")]
+    vars: Vec<String>,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+fn pair(text: &str) -> Result<(String, String)> {
+    let sides = text.split_once(':').map(|(source, target)| (source.into(), target.into()));
+    sides.ok_or_else(|| Error::Usage(format!("`{text}` is not two names with a colon between")))
+}
+
+impl BenchmarkCommand {
+    pub fn run(self, context: &Context, console: &Console) -> Result<()> {
+        let inputs = self.inputs()?;
+        let plan = self.plan()?;
+        let results = benchmark::run_on_files(plan, inputs, self.input.options()?, context)?;
+
+        if let Some(out) = &self.out {
+            context.note(format!("the report is {}", out.join(report::PAGE).display()));
+        }
+        console.show(&results, || self.text(&results))
+    }
+
+    fn inputs(&self) -> Result<Inputs> {
+        let mut inputs = Inputs::find(self.inputs.iter().map(|input| split_name(input)))?;
+        for (name, file) in self.labels.iter().map(|labels| split_name(labels)) {
+            inputs.set_labels_file(name.as_deref(), file)?;
+        }
+        for vars in &self.vars {
+            let (name, vars) =
+                vars.rsplit_once('=').map_or((None, &vars[..]), |(n, v)| (Some(n), v));
+            inputs.set_vars(name, vars.split(',').map(String::from).collect())?;
+        }
+        Ok(inputs)
+    }
+
+    fn plan(&self) -> Result<Plan> {
+        let methods = if self.methods.is_empty() { MethodRow::all() } else { self.methods.clone() };
+        let predictions = self.predictions.iter().map(|given| {
+            let (name, path) = split_name(given);
+            let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            Row::Predictions { name: name.unwrap_or_else(stem), path }
+        });
+        let same_people = self.same_people.as_deref().map(|pairs| match pairs {
+            "none" => Ok(Vec::new()),
+            _ => pairs.split(',').map(pair).collect(),
+        });
+        Ok(Plan {
+            protocol: self.protocol,
+            tasks: self.tasks.clone(),
+            rows: methods.into_iter().map(Row::Method).chain(predictions).collect(),
+            rules: self.select.clone(),
+            axes: [&self.set[..], &self.grid].concat(),
+            normalize: self.normalize.clone(),
+            against: self.against.clone(),
+            same_people: same_people.transpose()?,
+            out: self.out.clone(),
+            command: command_line(),
+        })
+    }
+
+    fn text(&self, results: &Results) -> String {
+        let usual = Measure::usual(results.protocol);
+        let tables =
+            report::tables(results, if self.show.is_empty() { &usual } else { &self.show });
+        tables.iter().map(table).collect::<Vec<_>>().join("\n")
+    }
+}
+
+fn table(table: &Table) -> String {
+    let lines = std::iter::once(&table.header).chain(&table.lines);
+    // Marks stand in a margin of their own, so that the numbers line up.
+    let margin =
+        |column: usize| lines.clone().map(|line| line[column].bracketed_marks().len()).max();
+    let margins: Vec<usize> = (0..table.header.len()).filter_map(margin).collect();
+    let mut rows = lines.clone().map(|line| {
+        let cell = |(entry, &margin): (&report::Entry, &usize)| {
+            format!("{}{:margin$}", entry.text, entry.bracketed_marks())
+        };
+        line.iter().zip(&margins).map(cell).collect::<Vec<_>>()
+    });
+    let body = console::table(rows.next().unwrap_or_default(), rows, Table::TEXT_COLUMNS);
+    let notes: String =
+        table.notes.iter().map(|(mark, note)| format!("[{mark}] {note}\n")).collect();
+    format!("{}\n\n{body}\n{}{notes}", table.title, if notes.is_empty() { "" } else { "\n" })
+}
+
+/// This run's arguments from `benchmark` on, as a shell would take them.
+fn command_line() -> String {
+    let arguments = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+    let quote = |argument: String| {
+        let plain = |c: char| c.is_alphanumeric() || "-_=:,./+".contains(c);
+        if !argument.is_empty() && argument.chars().all(plain) {
+            argument
+        } else {
+            format!("'{}'", argument.replace('\'', r"'\''"))
+        }
+    };
+    let arguments: Vec<String> =
+        arguments.skip_while(|argument| argument != "benchmark").map(quote).collect();
+    format!("cdmer {}", arguments.join(" "))
+}

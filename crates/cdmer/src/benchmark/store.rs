@@ -1,0 +1,50 @@
+//! Finished cells on disk, so that an interrupted run resumes.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cdmer_core::{Error, Result};
+use cdmer_io::output::Output;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::results::{FORMAT_VERSION, Outcome, Projection};
+
+pub(super) const FOLDER: &str = "cells";
+
+/// A cell before it is scored.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Finished {
+    pub outcome: Outcome,
+    /// Classes by index.
+    pub predictions: Vec<usize>,
+    pub projection: Option<Projection>,
+}
+
+pub(super) struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    pub fn open(out: &Path) -> Result<Self> {
+        let folder = out.join(FOLDER);
+        fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
+        Output::check(folder.join("probe"), [""; 0])?;
+        Ok(Self { folder })
+    }
+
+    /// A file's name is the hash of all that its cell depends on, the versions included.
+    fn path(&self, key: &str) -> PathBuf {
+        let key = format!("{FORMAT_VERSION} {} {key}", env!("CARGO_PKG_VERSION"));
+        self.folder.join(format!("{:x}.json", Sha256::digest(key)))
+    }
+
+    /// A cell that cannot be read is computed again.
+    pub fn load(&self, key: &str) -> Option<Finished> {
+        serde_json::from_slice(&fs::read(self.path(key)).ok()?).ok()
+    }
+
+    pub fn save(&self, key: &str, cell: &Finished) -> Result<()> {
+        Output::check(self.path(key), [""; 0])?.write(|file| Ok(serde_json::to_writer(file, cell)?))
+    }
+}

@@ -1,0 +1,58 @@
+//! A benchmark's results as tables, files and a page.
+
+mod csv;
+mod html;
+mod latex;
+mod markdown;
+mod plots;
+mod table;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use cdmer_core::{Error, Result};
+use cdmer_io::output::{Output, Staged, write_csv};
+
+pub use self::table::{Entry, Line, Measure, Table, tables};
+use crate::benchmark::Results;
+
+pub const PAGE: &str = "report.html";
+const FILES: [&str; 6] =
+    ["results.json", "results.csv", "predictions.csv", "tables.md", "tables.tex", PAGE];
+
+pub use self::html::html;
+pub use self::latex::latex;
+pub use self::markdown::markdown;
+
+/// The files of an output folder, checked before the work.
+pub struct Report {
+    outputs: Vec<Output>,
+}
+
+impl Report {
+    /// Creates the folder if need be.
+    pub fn check(folder: &Path, inputs: &[PathBuf]) -> Result<Self> {
+        std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
+        let outputs = FILES.iter().map(|name| Output::check(folder.join(name), inputs));
+        Ok(Self { outputs: outputs.collect::<Result<_>>()? })
+    }
+
+    /// Replaces no file until all are written, so that they are of one run.
+    pub fn write(&self, results: &Results) -> Result<()> {
+        let [json, cells, predictions, md, tex, page] = &self.outputs[..] else {
+            unreachable!("there is an output for each of FILES")
+        };
+        let text = |text: String| {
+            move |file: &mut std::io::BufWriter<&std::fs::File>| file.write_all(text.as_bytes())
+        };
+        let staged = [
+            json.stage(|file| Ok(serde_json::to_writer(file, results)?))?,
+            cells.stage(|file| write_csv(file, b',', csv::cells(results)))?,
+            predictions.stage(|file| write_csv(file, b',', csv::predictions(results)))?,
+            md.stage(text(markdown(results)))?,
+            tex.stage(text(latex(results)))?,
+            page.stage(text(html(results)))?,
+        ];
+        staged.into_iter().try_for_each(Staged::commit)
+    }
+}

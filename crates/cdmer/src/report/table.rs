@@ -1,0 +1,317 @@
+//! The tables that every format shows: a row a method, a column a task.
+
+use std::str::FromStr;
+
+use cdmer_core::{Error, Result};
+
+use crate::benchmark::{Cell, Measures, Protocol, Results, Select, Status, distinct};
+
+const UPPER_BOUND: &str = "Upper bound: the parameters were chosen on the test clips' own labels, \
+                           which no user has.";
+const EXTERNAL: &str = "Predictions made elsewhere; how their parameters were chosen is not known.";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Measure {
+    MeanF1,
+    Accuracy,
+    Uar,
+    Seconds,
+}
+
+impl Measure {
+    pub const ALL: [Self; 4] = [Self::MeanF1, Self::Accuracy, Self::Uar, Self::Seconds];
+
+    /// What the protocol's papers lead with.
+    pub fn usual(protocol: Protocol) -> Vec<Self> {
+        if protocol.has_folds() { vec![Self::MeanF1, Self::Uar] } else { vec![Self::MeanF1] }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["mean-f1", "accuracy", "uar", "seconds"][self as usize]
+    }
+
+    pub(super) fn title(self, protocol: Protocol) -> &'static str {
+        match self {
+            Self::MeanF1 if protocol.has_folds() => "UF1 (%)",
+            Self::MeanF1 => "Mean F1 (%)",
+            Self::Accuracy => "Accuracy (%)",
+            Self::Uar => "UAR (%)",
+            Self::Seconds => "Time (s)",
+        }
+    }
+
+    fn of<T>(self, measures: Measures<T>) -> Option<T> {
+        match self {
+            Self::MeanF1 => Some(measures.mean_f1),
+            Self::Accuracy => Some(measures.accuracy),
+            Self::Uar => Some(measures.uar),
+            Self::Seconds => None,
+        }
+    }
+}
+
+impl FromStr for Measure {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let name = name.to_lowercase().replace('_', "-").replace("uf1", "mean-f1");
+        let found = Self::ALL.into_iter().find(|measure| measure.name() == name);
+        found.ok_or_else(|| Error::unknown("measure", &name, Self::ALL.map(Self::name)))
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Table {
+    pub rule: Select,
+    pub measure: Measure,
+    pub title: String,
+    /// The first two head the rows' names and their normalisation.
+    pub header: Vec<Entry>,
+    pub lines: Vec<Line>,
+    /// Each mark that the table uses, and its meaning.
+    pub notes: Vec<(String, String)>,
+}
+
+pub type Line = Vec<Entry>;
+
+#[derive(Debug, Clone, Default)]
+pub struct Entry {
+    pub text: String,
+    /// Marks of notes, with commas between.
+    pub marks: String,
+    /// The highest score of its column.
+    pub best: bool,
+    pub is_mean: bool,
+    pub interval: Option<String>,
+    value: Option<f64>,
+}
+
+impl Table {
+    pub const TEXT_COLUMNS: usize = 2;
+}
+
+impl Entry {
+    fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// For formats that have no superscripts.
+    pub fn bracketed_marks(&self) -> String {
+        if self.marks.is_empty() { String::new() } else { format!("[{}]", self.marks) }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Column {
+    Task(usize),
+    /// One database of a composite.
+    Part(usize),
+    Mean(&'static str),
+}
+
+/// A table for each rule and each of `measures`.
+pub fn tables(results: &Results, measures: &[Measure]) -> Vec<Table> {
+    let table = |rule, measure| Builder { results, rule, measure, notes: Vec::new() }.build();
+    results
+        .rules()
+        .into_iter()
+        .flat_map(|rule| measures.iter().map(move |&m| table(rule, m)))
+        .collect()
+}
+
+pub(super) fn rule_title(rule: Select, protocol: Protocol) -> &'static str {
+    match rule {
+        Select::Default => "default parameters",
+        Select::LabelFree if protocol.has_folds() => "parameters chosen on the training subjects",
+        Select::LabelFree => "parameters chosen without target labels",
+        Select::Oracle => "oracle parameters (upper bounds)",
+        Select::External => "predictions made elsewhere",
+    }
+}
+
+pub(super) fn percent(fraction: f64) -> String {
+    format!("{:.2}", 100.0 * fraction)
+}
+
+pub(super) fn seconds(seconds: f64) -> String {
+    if seconds < 10.0 { format!("{seconds:.3}") } else { format!("{seconds:.1}") }
+}
+
+struct Builder<'a> {
+    results: &'a Results,
+    rule: Select,
+    measure: Measure,
+    notes: Vec<(String, String)>,
+}
+
+impl Builder<'_> {
+    fn build(mut self) -> Table {
+        let Self { results, rule, measure, .. } = self;
+        let columns = self.columns();
+        let mut header = vec![Entry::new("Method"), Entry::new("Normalisation")];
+        header.extend(columns.iter().map(|&column| self.heading(column)));
+        let mut lines: Vec<Line> =
+            results.methods().into_iter().map(|method| self.line(method, &columns)).collect();
+        let compared = lines.len() > 1 && measure != Measure::Seconds;
+        for column in (Table::TEXT_COLUMNS..header.len()).filter(|_| compared) {
+            let best =
+                lines.iter().filter_map(|line| line[column].value).reduce(f64::max).map(percent);
+            lines
+                .iter_mut()
+                .for_each(|line| line[column].best = best.as_ref() == Some(&line[column].text));
+        }
+        let title =
+            format!("{}, {}", measure.title(results.protocol), rule_title(rule, results.protocol));
+        Table { rule, measure, title, header, lines, notes: self.notes }
+    }
+
+    fn columns(&self) -> Vec<Column> {
+        let tasks = &self.results.tasks;
+        let mut columns = Vec::new();
+        for group in distinct(tasks.iter().map(|task| task.group)) {
+            let members = (0..tasks.len()).filter(|&index| tasks[index].group == group);
+            columns.extend(members.clone().map(Column::Task));
+            columns.extend(group.filter(|_| members.count() > 1).map(Column::Mean));
+        }
+        if self.has_parts() && self.measure != Measure::Seconds {
+            columns.extend((0..self.results.databases.len()).map(Column::Part));
+        }
+        columns
+    }
+
+    fn has_parts(&self) -> bool {
+        self.results.protocol == Protocol::Composite && self.results.databases.len() > 1
+    }
+
+    fn heading(&mut self, column: Column) -> Entry {
+        let tasks = &self.results.tasks;
+        match column {
+            Column::Task(_) if self.has_parts() => Entry::new("Overall"),
+            Column::Task(index) => {
+                let mut entry = Entry::new(tasks[index].title());
+                if let Some(reason) = tasks[index].same_people {
+                    let note = format!(
+                        "The same people are on both sides ({reason}), so this is no cross-database task."
+                    );
+                    self.mark(&mut entry, note);
+                }
+                entry
+            }
+            Column::Part(index) => Entry::new(&self.results.databases[index].name),
+            Column::Mean(group) => Entry { is_mean: true, ..Entry::new(format!("Mean, {group}")) },
+        }
+    }
+
+    fn line(&mut self, method: &str, columns: &[Column]) -> Line {
+        let (results, rule) = (self.results, self.rule);
+        let cells = || (0..results.tasks.len()).filter_map(|task| results.cell(task, method, rule));
+        let mut name = Entry::new(method);
+        if cells().any(|cell| cell.upper_bound) {
+            self.mark(&mut name, UPPER_BOUND.into());
+        }
+        let external = cells().any(|cell| cell.select == Select::External);
+        if external {
+            self.mark(&mut name, EXTERNAL.into());
+        }
+        let steps = cells().find_map(Cell::normalisation);
+        let mut line = vec![name, Entry::new(steps.unwrap_or_else(|| "–".into()))];
+        for &column in columns {
+            line.push(match column {
+                Column::Task(task) => self.entry(results.cell(task, method, rule), None),
+                Column::Part(part) => self.entry(results.cell(0, method, rule), Some(part)),
+                Column::Mean(group) => self.mean(method, group),
+            });
+        }
+        line
+    }
+
+    fn number(&self, measures: Option<Measures<f64>>, time: f64, rule: Select) -> Entry {
+        match measures.and_then(|measures| self.measure.of(measures)) {
+            Some(value) => Entry { value: Some(value), ..Entry::new(percent(value)) },
+            None if self.measure == Measure::Seconds && rule != Select::External => {
+                Entry::new(seconds(time))
+            }
+            None => Entry::new("–"),
+        }
+    }
+
+    fn entry(&mut self, cell: Option<&Cell>, part: Option<usize>) -> Entry {
+        let Some(cell) = cell else { return Entry::new("–") };
+        let (outcome, scores) = (&cell.outcome, &cell.scores);
+        if let Some(error) = &outcome.error {
+            let mut entry =
+                Entry::new(if outcome.status == Status::Failed { "failed" } else { "n/a" });
+            self.mark(&mut entry, sentence(error));
+            return entry;
+        }
+        let metrics = match part {
+            Some(part) => scores.by_database.get(part).map(|part| &part.metrics),
+            None => scores.metrics.as_ref(),
+        };
+        let mut entry = self.number(metrics.map(Measures::from), outcome.seconds, cell.select);
+        let interval =
+            scores.interval.filter(|_| part.is_none()).and_then(|all| self.measure.of(all));
+        entry.interval =
+            interval.map(|[low, high]| format!("{:.1}–{:.1}", 100.0 * low, 100.0 * high));
+        for note in remarks(cell) {
+            self.mark(&mut entry, note);
+        }
+        entry
+    }
+
+    fn mean(&mut self, method: &str, group: &str) -> Entry {
+        let mut means =
+            self.results.means.iter().filter(|mean| mean.method == method && mean.group == group);
+        let mut entry = Entry::new("–");
+        if let Some(mean) = means.find(|mean| [self.rule, Select::External].contains(&mean.select))
+        {
+            entry = self.number(Some(mean.metrics), mean.seconds, mean.select);
+            mean.footnote.iter().for_each(|note| self.mark(&mut entry, note.clone()));
+        }
+        Entry { is_mean: true, ..entry }
+    }
+
+    /// Equal notes share a mark: a letter, or `*` for an upper bound.
+    fn mark(&mut self, entry: &mut Entry, note: String) {
+        let index = self.notes.iter().position(|(_, known)| *known == note).unwrap_or_else(|| {
+            let lettered = self.notes.iter().filter(|(mark, _)| mark != "*").count();
+            let letters =
+                char::from(b'a' + (lettered % 26) as u8).to_string().repeat(lettered / 26 + 1);
+            self.notes.push((if note == UPPER_BOUND { "*".into() } else { letters }, note));
+            self.notes.len() - 1
+        });
+        let comma = if entry.marks.is_empty() { "" } else { "," };
+        entry.marks += &format!("{comma}{}", self.notes[index].0);
+    }
+}
+
+/// What a reader must know of a cell beside its score.
+pub(super) fn remarks(cell: &Cell) -> Vec<String> {
+    let outcome = &cell.outcome;
+    let share = |count: usize, what: &str| match (count, outcome.settings_tried) {
+        (0, _) => None,
+        (_, 1) => Some(format!("The fit {what}.")),
+        (_, tried) => Some(format!("{count} of {tried} settings {what}.")),
+    };
+    let seeds = cell.scores.by_seed.len();
+    let remarks = [
+        cell.footnote.clone(),
+        cell.one_class.then(|| "One class took every clip.".into()),
+        share(outcome.not_converged, "did not converge"),
+        share(outcome.settings_failed, "failed"),
+        (seeds > 1).then(|| format!("The mean of {seeds} seeds.")),
+        cell.scores.metrics.is_none().then(|| "The target has no labels to score.".into()),
+    ];
+    remarks.into_iter().flatten().collect()
+}
+
+fn sentence(message: &str) -> String {
+    let mut characters = message.trim_end_matches('.').chars();
+    characters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(characters)
+        .chain(['.'])
+        .collect()
+}
