@@ -53,12 +53,9 @@ def svm(c=1):
 
 def untied(estimator, X, y, groups):
     """A scikit-learn loop's predictions, and where its one-against-one votes are not tied."""
-    predictions, clear = np.empty_like(y), np.empty(len(y), bool)
-    for train, test in LeaveOneGroupOut().split(X, y, groups):
-        estimator.fit(X[train], y[train])
-        predictions[test] = estimator.predict(X[test])
-        clear[test] = estimator.decision_function(X[test]).round().max(axis=1) == 2
-    return predictions, clear
+    folds = {"groups": groups, "cv": LeaveOneGroupOut()}
+    votes = cross_val_predict(estimator, X, y, method="decision_function", **folds)
+    return cross_val_predict(estimator, X, y, **folds), votes.round().max(axis=1) == 2
 
 
 @pytest.mark.parametrize("target", [B, {key: np.array(B[key])[B["y"] != "surprise"] for key in B}])
@@ -200,7 +197,7 @@ def test_the_benchmarks_two_types_on_the_published_features(cli, data):
     assert all(cell["footnote"] and cell["recipe"] for cell in auto_cells)
     text = cli.run(*run)
     assert "without SMIC-HS, only 6" in text.stderr
-    assert all(part in text.stdout for part in ("Mean, type II", "44.33", "developed on"))
+    assert all(part in text.stdout for part in ("type II", "44.33", "developed on"))
     assert cells(cli, "a.npz", "b.npz", "--methods", "auto")[0]["footnote"] is None
 
 
@@ -223,9 +220,9 @@ def test_composite_on_the_flow_features_equals_a_scikit_learn_loop(cli, data):
     run = ["benchmark", data / "flow", "--protocol", "composite", "--methods", "svm"]
     (cell,) = cli.json(*run)["results"]
     gram, predictions = X.astype(float) @ X.T.astype(float), np.array(cell["predictions"])
-    estimator = SVC(kernel="precomputed", tol=1e-7)
-    expected = cross_val_predict(estimator, gram, y, groups=subjects, cv=LeaveOneGroupOut())
-    assert cell["folds"] == 40 and (predictions != expected).sum() <= 3
+    expected, clear = untied(SVC(kernel="precomputed", tol=1e-7), gram, y, subjects)
+    assert cell["folds"] == 40 and clear.mean() > 0.95
+    assert (predictions == expected)[clear].all()
     smic = cell["by_database"][1]["metrics"]["mean_f1"]
     assert smic == pytest.approx(mean_f1(y[145:], predictions[145:]))
     assert "309 clips and 40 subjects, not the 442 and 68" in cli.run(*run).stderr

@@ -139,13 +139,23 @@ fn table(table: &Table) -> String {
     let margin =
         |column: usize| lines.clone().map(|line| line[column].bracketed_marks().len()).max();
     let margins: Vec<usize> = (0..table.header.len()).filter_map(margin).collect();
-    let mut rows = lines.clone().map(|line| {
-        let cell = |(entry, &margin): (&report::Entry, &usize)| {
-            format!("{}{:margin$}", entry.text, entry.bracketed_marks())
-        };
-        line.iter().zip(&margins).map(cell).collect::<Vec<_>>()
+    let cell = |text: &str, marks: String, margin: usize| format!("{text}{marks:margin$}");
+    let header = table.header.iter().zip(&margins).map(|(entry, &margin)| {
+        let (first, second) = entry.two_lines().unwrap_or(("", &entry.text));
+        format!(
+            "{}\n{}",
+            cell(first, String::new(), margin),
+            cell(second, entry.bracketed_marks(), margin)
+        )
     });
-    let body = console::table(rows.next().unwrap_or_default(), rows, Table::TEXT_COLUMNS);
+    let rows = table.lines.iter().map(|line| {
+        line.iter()
+            .zip(&margins)
+            .map(|(entry, &margin)| cell(&entry.text, entry.bracketed_marks(), margin))
+            .collect()
+    });
+    let body = console::table(header, rows, Table::TEXT_COLUMNS);
+    let body = body.trim_start_matches('\n');
     let notes: String =
         table.notes.iter().map(|(mark, note)| format!("[{mark}] {note}\n")).collect();
     format!("{}\n\n{body}\n{}{notes}", table.title, if notes.is_empty() { "" } else { "\n" })

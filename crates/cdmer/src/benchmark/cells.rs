@@ -180,7 +180,7 @@ fn obstacle(task: &Task, row: &Runnable, rule: Rule) -> Option<&'static str> {
         Runnable::Outside(estimator) => estimator.runs_on_folds(),
     };
     if task.folds.is_some() && !runs_on_folds {
-        return Some("it adapts to a target domain, and a held-out subject is none");
+        return Some("it adapts to a target's statistics, and a held-out subject is no new domain");
     }
     (rule == Rule::Oracle && task.truth.is_none()).then_some("the oracle needs the target's labels")
 }

@@ -54,19 +54,14 @@ fn table(table: &Table) -> String {
     )
 }
 
-/// A long heading takes two lines, which keeps its column narrow.
 fn heading(heading: &Entry) -> String {
-    let text = entry(heading);
-    let broken = if heading.is_mean {
-        text.replacen(", ", ",\\\\", 1)
-    } else {
-        text.replacen("$\\to$", "\\\\$\\to$", 1)
-    };
-    if heading.text.chars().count() > 9 && broken != text {
-        format!("\\shortstack[r]{{{broken}}}")
-    } else {
-        text
-    }
+    let Some((first, second)) = heading.two_lines() else { return entry(heading) };
+    format!(
+        "\\shortstack[r]{{{}\\\\{}{}}}",
+        escape(first),
+        escape(second),
+        superscript(&heading.marks)
+    )
 }
 
 fn entry(entry: &Entry) -> String {

@@ -95,6 +95,13 @@ impl Entry {
         Self { text: text.into(), ..Self::default() }
     }
 
+    /// A long heading as two lines, which keeps its column narrow.
+    pub fn two_lines(&self) -> Option<(&str, &str)> {
+        let cut = if self.is_mean { self.text.find(' ') } else { self.text.find('→') };
+        let (first, second) = self.text.split_at(cut.filter(|_| self.text.chars().count() > 9)?);
+        Some((first, second.trim_start()))
+    }
+
     /// For formats that have no superscripts.
     pub fn bracketed_marks(&self) -> String {
         if self.marks.is_empty() { String::new() } else { format!("[{}]", self.marks) }
