@@ -1,14 +1,17 @@
 """Clips of real faces for the benchmarks and tests, and the clock for one descriptor."""
 
 import subprocess
+import tempfile
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import map_coordinates
 
-from bench.harness import DATA, ROOT
+from bench.harness import DATA, ROOT, cdmer
 
 Image = NDArray[Any]
 
@@ -55,3 +58,58 @@ def descriptor_seconds(clips: Image, **settings: object) -> float:
         [timer(), *arguments], input=clips.tobytes(), stdout=subprocess.PIPE, check=True
     )
     return float(done.stdout)
+
+
+def smooth_field(size: int, peak: float, random: np.random.Generator) -> Image:
+    """Rows × columns × (u, v): a few soft bumps, of which the highest is `peak` pixels."""
+    y, x = np.mgrid[:size, :size] / size
+    field = np.zeros((size, size, 2))
+    for _ in range(5):
+        across, down, width = *random.uniform(0.15, 0.85, 2), random.uniform(0.1, 0.25)
+        bump = np.exp(-((x - across) ** 2 + (y - down) ** 2) / (2 * width**2))
+        field += bump[..., None] * random.standard_normal(2)
+    scaled: Image = field * peak / np.linalg.norm(field, axis=2).max()
+    return scaled
+
+
+def moved(frame: Image, field: Image) -> Image:
+    """The frame after what lay at each point p has moved to p + field(p)."""
+    grid = np.mgrid[: frame.shape[0], : frame.shape[1]].astype(float)
+    origin = grid
+    for _ in range(12):
+        origin = grid - [map_coordinates(field[..., i], origin, order=1, mode="nearest") for i in (1, 0)]
+    result: Image = map_coordinates(frame.astype(float), origin, order=3, mode="nearest")
+    return result
+
+
+def warped_pairs(size: int, peak: float, noise: float, seed: int) -> tuple[Image, Image]:
+    """Two-frame clips of real faces with a camera's noise, and the true flow of each."""
+    random = np.random.default_rng(seed)
+    faces = [face_frames(video, size, size)[index] for video in FACES for index in (0, 30, 60)]
+    fields = np.array([smooth_field(size, peak, random) for _ in faces])
+    clips = np.array([[face, moved(face, field)] for face, field in zip(faces, fields, strict=True)])
+    return with_noise(clips, noise, random), fields
+
+
+def dense_flow(clips: Image, **settings: object) -> Image:
+    """The command's flow at every pixel, in pixels: clips × rows × columns × (u, v, strain)."""
+    size, floor = clips.shape[2], 100
+    settings = {"size": size, "cells": size, "floor": floor, **settings}
+    with tempfile.TemporaryDirectory() as folder:
+        for index, clip in enumerate(clips):
+            Path(folder, str(index)).mkdir()
+            for number, frame in enumerate(clip):
+                cv2.imwrite(f"{folder}/{index}/reg_{number}.bmp", frame)
+        options = [f"--set={key}={value}" for key, value in settings.items()]
+        cdmer("extract", folder, "--descriptor=flow", f"--out={folder}/flow.npz", *options)
+        flow: Image = np.load(f"{folder}/flow.npz")["X"] * floor
+    return flow.reshape(len(clips), size, size, 3)
+
+
+def opencv_flow(clips: Image) -> Image:
+    solver = cv2.optflow.DualTVL1OpticalFlow.create()
+    return np.array([solver.calc(clip[0], clip[-1], None) for clip in clips])
+
+
+def end_point_error(flow: Image, truth: Image) -> float:
+    return float(np.linalg.norm(flow[..., :2] - truth, axis=-1).mean())

@@ -29,3 +29,9 @@ def run() -> None:
         peer = best_seconds(partial(numpy_features, clips, frames, radius, grids), 3)
         work = f"LBP-TOP, {size} × {size} × {frames}, radius {radius}, grids {spelled}"
         row(f"{work}; NumPy", ours / len(clips), peer / len(clips), 40)
+
+    clips = np.array([face_frames(video, 112, 112)[:16] for video in FACES])
+    lbp_top = descriptor_seconds(clips) / len(clips)
+    for name in ("higo-top", "stlbp-ip"):
+        ours = descriptor_seconds(clips, descriptor=name) / len(clips)
+        row(f"{name.upper()}, 112 × 112 × 16; our LBP-TOP", ours, lbp_top, 0.5)

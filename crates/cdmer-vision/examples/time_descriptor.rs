@@ -30,7 +30,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
 
     let mut best = f64::INFINITY;
-    for _ in 0..5 {
+    let began = Instant::now();
+    while began.elapsed().as_secs_f64() < 0.3 {
         let start = Instant::now();
         for clip in &clips {
             black_box(extractor.describe(clip)?);

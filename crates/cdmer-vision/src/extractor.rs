@@ -83,7 +83,7 @@ impl Extractor {
         let clip = self.prepared(clip)?;
         let mut row = Vec::with_capacity(self.layout.width());
         for (_, part) in &self.parts {
-            let values = part.describe(&clip, self.level)?;
+            let values = part.describe(&clip, self.level);
             let scale = if self.parts.len() > 1 { joining_scale(&**part, &values) } else { 1.0 };
             row.extend(values.iter().map(|value| value * scale));
         }

@@ -7,6 +7,7 @@ mod blocks;
 mod descriptors;
 mod extractor;
 mod mix;
+mod motion;
 mod patterns;
 mod planes;
 mod resize;

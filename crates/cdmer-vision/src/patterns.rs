@@ -7,18 +7,18 @@ use cdmer_core::SignedPermutation;
 /// A neighbour this little below the centre equals it, but for rounding.
 const TIE: f32 = 5e-5;
 
-/// Grey levels, also as floats. These are centred on zero, where rounding stays under [`TIE`].
-pub(crate) struct Voxels<'a> {
-    pub levels: &'a [u8],
+/// Whole numbers, such as grey levels, also as floats.
+pub(crate) struct Voxels<'a, T> {
+    levels: &'a [T],
     floats: Vec<f32>,
 }
 
-impl<'a> Voxels<'a> {
+impl<'a, T: Copy + Into<f32>> Voxels<'a, T> {
     #[inline(always)]
-    pub fn new(levels: &'a [u8]) -> Self {
+    pub fn new(levels: &'a [T]) -> Self {
         let mut floats = vec![0.0; levels.len()];
         for (float, &level) in floats.iter_mut().zip(levels) {
-            *float = f32::from(level) - 128.0;
+            *float = level.into();
         }
         Self { levels, floats }
     }
@@ -63,9 +63,15 @@ impl Ring {
         Self((0..neighbours).map(neighbour).collect())
     }
 
+    /// No ring but a line: the `reach` voxels before the centre, then those after it.
+    pub fn line(reach: usize) -> Self {
+        let reach = reach as isize;
+        Self((-reach..=reach).filter(|&offset| offset != 0).map(Neighbour::On).collect())
+    }
+
     /// The codes of a run of voxels from `start`. Bit p is set if neighbour p is at least the centre.
     #[inline(always)]
-    pub fn codes(&self, voxels: &Voxels, start: usize, codes: &mut [u8]) {
+    pub fn codes<T: PartialOrd>(&self, voxels: &Voxels<T>, start: usize, codes: &mut [u8]) {
         let n = codes.len();
         let run = |offset: isize| {
             let start = start.wrapping_add_signed(offset);
@@ -87,8 +93,15 @@ impl Ring {
                     let (c, d) = (floats(offsets[2]), floats(offsets[3]));
                     let centre = floats(0);
                     for i in 0..n {
-                        let level = (w[0] * a[i] + w[1] * b[i]) + (w[2] * c[i] + w[3] * d[i]);
-                        codes[i] |= if level >= centre[i] - TIE { bit } else { 0 };
+                        // The differences are exact, so rounding does not grow with the levels.
+                        let [a, b, c, d] = [
+                            a[i] - centre[i],
+                            b[i] - centre[i],
+                            c[i] - centre[i],
+                            d[i] - centre[i],
+                        ];
+                        let rise = (w[0] * a + w[1] * b) + (w[2] * c + w[3] * d);
+                        codes[i] |= if rise >= -TIE { bit } else { 0 };
                     }
                 }
             }

@@ -104,7 +104,7 @@ impl Planes {
     #[inline(always)]
     fn pool(&self, cells: &[[[u32; SLOTS]; 3]], bins: usize) -> Vec<f64> {
         let across = self.blocks.cells(1).len();
-        let mut values = Vec::new();
+        let mut values = Vec::with_capacity(self.blocks.count() * 3 * bins);
         for grid in &self.blocks.grids {
             for plane in 0..3 {
                 for (rows, columns) in grid.blocks() {

@@ -17,14 +17,18 @@ pub struct Setting {
     pub defaults: [&'static str; 2],
 }
 
+impl Setting {
+    /// A setting that is the same under every preset.
+    pub(crate) const fn new(key: &'static str, help: &'static str, default: &'static str) -> Self {
+        Self { key, help, defaults: [default; 2] }
+    }
+}
+
 /// The one setting that all descriptors share.
-pub const SIZE: Setting = Setting {
-    key: "size",
-    help: "the frame's size in pixels, as N or ROWSxCOLUMNS",
-    defaults: ["112"; 2],
-};
+pub const SIZE: Setting =
+    Setting::new("size", "the frame's size in pixels, as N or ROWSxCOLUMNS", "112");
 pub(crate) const FRAMES: Setting =
-    Setting { key: "frames", help: "the clip's length after interpolation", defaults: ["16"; 2] };
+    Setting::new("frames", "the clip's length after interpolation", "16");
 pub(crate) const RADIUS: Setting = Setting {
     key: "radius",
     help: "the distance to a voxel's neighbours, as N or X,Y,T",
@@ -74,9 +78,20 @@ impl Settings {
         self.read(setting, &wholes(&range), |text| whole(text, &range).map(|n| (n, n.to_string())))
     }
 
+    pub fn positive(&mut self, setting: Setting) -> Result<f32> {
+        self.read(setting, "from 0.001 to 1000", |text| {
+            let number: f32 = text.parse().ok().filter(|number| (1e-3..=1e3).contains(number))?;
+            Some((number, number.to_string()))
+        })
+    }
+
     /// Rows and columns.
+    pub fn shape(&mut self, setting: Setting) -> Result<[usize; 2]> {
+        self.read(setting, &wholes(&SIDES), shape)
+    }
+
     pub fn size(&mut self) -> Result<[usize; 2]> {
-        self.read(SIZE, &wholes(&SIDES), shape)
+        self.shape(SIZE)
     }
 
     pub fn frames(&mut self) -> Result<usize> {

@@ -16,8 +16,7 @@ pub const ENTRY: Entry = Entry {
     build,
 };
 
-const NEIGHBOURS: Setting =
-    Setting { key: "neighbours", help: "the number of neighbours in a plane", defaults: ["8"; 2] };
+const NEIGHBOURS: Setting = Setting::new("neighbours", "the number of neighbours in a plane", "8");
 
 struct LbpTop {
     planes: Planes,
@@ -41,15 +40,15 @@ impl Descriptor for LbpTop {
         self.planes.maps(ENTRY.name, flips)
     }
 
-    fn describe(&self, clip: &Clip, level: Level) -> Result<Vec<f64>> {
+    fn describe(&self, clip: &Clip, level: Level) -> Vec<f64> {
         let levels = resample(clip.frames.view(), self.planes.frames, level);
-        Ok(dispatch!(level, _ => {
+        dispatch!(level, _ => {
             let voxels = Voxels::new(&levels);
             self.planes.histograms(
                 &self.bins,
                 #[inline(always)]
                 |plane, start, codes| self.rings[plane].codes(&voxels, start, codes),
             )
-        }))
+        })
     }
 }

@@ -1,6 +1,9 @@
 //! The registry. A descriptor is one file here, and one line in [`DESCRIPTORS`].
 
+mod flow;
+mod higo_top;
 mod lbp_top;
+mod stlbp_ip;
 
 use cdmer_core::{BlockMap, Clip, Result};
 use fearless_simd::Level;
@@ -9,7 +12,7 @@ use ndarray::Array3;
 use crate::settings::{Setting, Settings};
 
 /// Every descriptor. The first is the default, and joined descriptors come in this order.
-pub static DESCRIPTORS: &[Entry] = &[lbp_top::ENTRY];
+pub static DESCRIPTORS: &[Entry] = &[lbp_top::ENTRY, higo_top::ENTRY, stlbp_ip::ENTRY, flow::ENTRY];
 
 /// A descriptor's line in the registry.
 pub struct Entry {
@@ -25,7 +28,7 @@ pub(crate) trait Descriptor: Send + Sync {
     /// What the values mean, in their order.
     fn maps(&self) -> Vec<BlockMap>;
 
-    fn describe(&self, clip: &Clip, level: Level) -> Result<Vec<f64>>;
+    fn describe(&self, clip: &Clip, level: Level) -> Vec<f64>;
 
     /// The length of `values` among joined descriptors: 1, or less if they are mostly noise.
     fn strength(&self, _values: &[f64]) -> f64 {

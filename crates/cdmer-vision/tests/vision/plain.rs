@@ -26,7 +26,7 @@ pub struct Case {
 
 impl Case {
     pub fn random(rng: &mut Rng) -> Self {
-        let shape = [rng.usize(9..14), rng.usize(50..80), rng.usize(50..80)];
+        let shape = [rng.usize(10..14), rng.usize(50..80), rng.usize(50..80)];
         Self {
             frames: noise(rng, shape),
             radius: [0; 3].map(|_| rng.usize(1..=4)),

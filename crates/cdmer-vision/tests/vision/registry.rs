@@ -4,7 +4,7 @@ use cdmer_core::{Symmetry, Values};
 use cdmer_vision::{DESCRIPTORS, Entry, Extractor};
 use fastrand::Rng;
 use fearless_simd::Level;
-use ndarray::{Axis, s};
+use ndarray::{Array3, Axis, s};
 
 use crate::plain::{describe, noise};
 
@@ -71,4 +71,18 @@ fn spellings_of_one_setting_are_recorded_alike() {
     let spelled = [("Size", "112X112"), ("radius", "2, 2, 2"), ("grids", "08x8")];
     let preset = Extractor::new("idsda", [("descriptor", "LBP_TOP")]).unwrap();
     assert_eq!(Extractor::new("tkrm", spelled).unwrap().settings(), preset.settings());
+}
+
+#[test]
+fn blank_and_wild_clips_give_finite_features() {
+    let mut rng = Rng::with_seed(3);
+    let flash = Array3::from_shape_fn([3, 54, 54], |(t, _, _)| if t == 1 { 255 } else { 0 });
+    let stripes = Array3::from_shape_fn([3, 54, 54], |(t, _, x)| ((t + x) % 2 * 255) as u8);
+    let wild = (0..6).map(|_| noise(&mut rng, [9, 54, 54]));
+    let all = DESCRIPTORS.iter().map(|entry| entry.name).collect::<Vec<_>>().join(",");
+    let joined = Extractor::new("tkrm", [("descriptor", &*all), ("size", "54"), ("grids", "2")]);
+    for frames in [Array3::zeros([2, 1, 1]), flash, stripes].into_iter().chain(wild) {
+        let values = describe(joined.as_ref().unwrap(), &frames);
+        assert!(values.iter().all(|value| value.abs() <= 1.0));
+    }
 }

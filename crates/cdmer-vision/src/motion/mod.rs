@@ -1,0 +1,11 @@
+//! Motion between two frames: the head's as a whole, and the dense flow that remains.
+
+mod draw;
+mod head;
+mod image;
+mod tvl1;
+
+pub(crate) use draw::draw_flow;
+pub(crate) use head::{Pose, Tracker};
+pub(crate) use image::Image;
+pub(crate) use tvl1::TvL1;
