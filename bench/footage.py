@@ -65,7 +65,7 @@ def smooth_field(size: int, peak: float, random: np.random.Generator) -> Image:
     y, x = np.mgrid[:size, :size] / size
     field = np.zeros((size, size, 2))
     for _ in range(5):
-        across, down, width = *random.uniform(0.15, 0.85, 2), random.uniform(0.1, 0.25)
+        across, down, width = *random.uniform(0.15, 0.85, 2), random.uniform(0.05, 0.25)
         bump = np.exp(-((x - across) ** 2 + (y - down) ** 2) / (2 * width**2))
         field += bump[..., None] * random.standard_normal(2)
     scaled: Image = field * peak / np.linalg.norm(field, axis=2).max()
@@ -77,7 +77,9 @@ def moved(frame: Image, field: Image) -> Image:
     grid = np.mgrid[: frame.shape[0], : frame.shape[1]].astype(float)
     origin = grid
     for _ in range(12):
-        origin = grid - [map_coordinates(field[..., i], origin, order=1, mode="nearest") for i in (1, 0)]
+        origin = grid - [
+            map_coordinates(field[..., i], origin, order=1, mode="nearest") for i in (1, 0)
+        ]
     result: Image = map_coordinates(frame.astype(float), origin, order=3, mode="nearest")
     return result
 
@@ -87,7 +89,9 @@ def warped_pairs(size: int, peak: float, noise: float, seed: int) -> tuple[Image
     random = np.random.default_rng(seed)
     faces = [face_frames(video, size, size)[index] for video in FACES for index in (0, 30, 60)]
     fields = np.array([smooth_field(size, peak, random) for _ in faces])
-    clips = np.array([[face, moved(face, field)] for face, field in zip(faces, fields, strict=True)])
+    clips = np.array(
+        [[face, moved(face, field)] for face, field in zip(faces, fields, strict=True)]
+    )
     return with_noise(clips, noise, random), fields
 
 

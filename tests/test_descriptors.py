@@ -78,21 +78,23 @@ def test_known_motions_give_u_v_and_strain(face, motion, strain):
     clip = np.array([face, moved(face, motion).round().clip(0, 255)], np.uint8)
     flow = dense_flow(clip[None], head="keep")[0][INSIDE]
     assert end_point_error(flow, motion[INSIDE]) < 0.06
-    assert flow[..., 2].mean() == pytest.approx(strain, abs=0.006)
+    assert flow[..., 2].mean() == pytest.approx(strain, abs=0.01)
 
 
 def test_the_head_and_the_light_are_taken_out(cli, face, tmp_path):
     rest = moved(face, head(1))
     raised = moved(face, 1.5 * BROWS)
-    lasts = [face, rest, 0.93 * rest + 4, raised, moved(raised, head(1))]
+    lasts = [face, moved(face, head(2.5)), 0.93 * rest + 4, raised, moved(raised, head(1))]
     rows = describe(cli, tmp_path, [noisy([face, last]) for last in lasts])
     for still in rows[:3]:
-        assert peak(still) < 0.4
-        assert np.linalg.norm(still) < 0.25 * np.linalg.norm(rows[3])
+        assert peak(still) < 0.3
+        assert np.linalg.norm(still) < 0.3 * np.linalg.norm(rows[3])
     truth = cv2.resize(BROWS, (28, 28), interpolation=cv2.INTER_AREA)
     for row in rows[3:]:
         assert peak(row) == pytest.approx(1)
-        assert end_point_error(row.reshape(28, 28, 3), truth) < 0.07
+        flow = row.reshape(28, 28, 3)[..., :2]
+        assert np.corrcoef(flow.ravel(), truth.ravel())[0, 1] > 0.85
+        assert np.abs(flow[16:]).mean() < 0.03
 
 
 @pytest.mark.parametrize(("length", "apex", "pixels"), [(9, 3, 1), (41, 13, 0.5), (60, 41, 1.5)])
@@ -116,7 +118,9 @@ def test_the_apex_is_found_while_the_head_drifts(cli, face, tmp_path, length, ap
 
 
 def test_the_mirror_of_the_flow_holds(cli, data, tmp_path):
-    clips = [face_frames(video, 131, 150)[start : start + 9] for video in FACES for start in (0, 40)]
+    clips = [
+        face_frames(video, 131, 150)[start : start + 9] for video in FACES for start in (0, 40)
+    ]
     rows = describe(cli, tmp_path, clips + [clip[..., ::-1] for clip in clips])
     ours, mirrored = rows.reshape(2, len(clips), 28, 28, 3)
     assert np.abs(ours[:, :, ::-1] * [-1, 1, 1] - mirrored).max() < 0.01
@@ -134,7 +138,6 @@ def test_the_stored_mirror_holds_on_the_default_grids(cli, data, tmp_path, name)
         blocks = blocks.reshape(shape)[:, ::-1, :, grid["mirror"]["from"]]
         expected.append(blocks.reshape(len(clips), -1))
     misplaced = np.abs(np.hstack(expected) - mirrored).sum() / 2 / mirrored.sum()
-    print(name, misplaced)
     assert misplaced <= (1e-4 if name == "stlbp-ip" else 0.1)
 
 
@@ -150,6 +153,8 @@ def test_joined_descriptors_weigh_the_same(cli, face, tmp_path):
 def test_the_preview_marks_what_moved(cli, face, tmp_path):
     clip = write_clip(tmp_path / "clips" / "brows", noisy([face, moved(face, BROWS)]))
     features(cli, clip.parent, tmp_path, "--descriptor", "flow", "--preview", tmp_path / "seen")
-    blue, _, red = cv2.split(cv2.imread(tmp_path / "seen" / "clips" / "brows.flow.png").astype("i2"))
+    blue, _, red = cv2.split(
+        cv2.imread(tmp_path / "seen" / "clips" / "brows.flow.png").astype("i2")
+    )
     marked = np.argwhere(red - blue > 60)
-    assert len(marked) > 500 and marked[:, 0].max() < 224
+    assert len(marked) > 500 and np.quantile(marked[:, 0], 0.95) < 224

@@ -22,4 +22,6 @@ def run() -> None:
         flows = dense_flow(clips, head="keep"), opencv_flow(clips)
         ours, peer = (end_point_error(flow, truth) for flow in flows)
         goal = "1x" + ("" if ours <= peer else ", missed")
-        print(f"| its end-point error | {ours:.3f} px | {peer:.3f} px | {peer / ours:.2f}x | {goal} |")
+        print(
+            f"| its end-point error | {ours:.3f} px | {peer:.3f} px | {peer / ours:.2f}x | {goal} |"
+        )

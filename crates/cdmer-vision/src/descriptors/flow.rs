@@ -5,7 +5,7 @@ use fearless_simd::Level;
 use ndarray::{Array3, Axis};
 
 use super::{Descriptor, Entry};
-use crate::motion::{Image, Pose, Tracker, TvL1, draw_flow};
+use crate::motion::{Image, Pose, Tracker, TvL1, draw_flow, remove_similarity};
 use crate::settings::{Setting, Settings};
 
 pub const ENTRY: Entry = Entry {
@@ -68,7 +68,11 @@ impl Flow {
             None => find_apex(&onset, (1..clip.frames.dim().0).map(frame), level),
         };
         let head = if self.removes_head { head } else { Pose::default() };
-        let [u, v] = self.solver.flow(&onset, &frame(apex), head, level);
+        let mut flow = self.solver.flow(&onset, &frame(apex), head, level);
+        if self.removes_head {
+            remove_similarity(&mut flow);
+        }
+        let [u, v] = flow;
         let mut fields = [&u, &v, &strain(&u, &v)].map(|field| field.averaged(self.cells));
         let lengths =
             fields[0].values.iter().zip(&fields[1].values).map(|(u, v)| (u * u + v * v).sqrt());
@@ -81,16 +85,20 @@ impl Flow {
 /// The first of the frames that differ most from the onset once the head's motion is undone.
 fn find_apex(onset: &Image, later: impl Iterator<Item = Image>, level: Level) -> (usize, Pose) {
     let tracker = Tracker::new(onset, level);
-    let (mut pose, mut most) = (Pose::default(), f32::NEG_INFINITY);
-    let mut apex = (1, pose);
-    for (frame, index) in later.zip(1..) {
-        let difference;
-        (pose, difference) = tracker.follow(&frame, pose);
-        if difference > most {
-            (apex, most) = ((index, pose), difference);
-        }
+    let mut path = vec![(Pose::default(), 0.0)];
+    for frame in later {
+        path.push(tracker.follow(&frame, path[path.len() - 1].0));
     }
-    apex
+    // A slow peak is flat, so noise would choose among its frames unless they were averaged.
+    let reach = (path.len() / 12).min(3);
+    let smoothed = |index: usize| {
+        let near = index.saturating_sub(reach).max(1)..path.len().min(index + reach + 1);
+        let weight = |other: usize| (reach + 1 - index.abs_diff(other)) as f32;
+        near.clone().map(|i| weight(i) * path[i].1).sum::<f32>() / near.map(weight).sum::<f32>()
+    };
+    let apex =
+        (2..path.len()).fold(1, |best, i| if smoothed(i) > smoothed(best) { i } else { best });
+    (apex, path[apex].0)
 }
 
 /// √(uₓ² + v_y² + ½(u_y + vₓ)²)

@@ -6,13 +6,14 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::image::{Image, Sampler};
+use super::fit::{Equations, UNKNOWNS, add_equation, solve, window};
+use super::image::{HALVING_BLUR, Image, Sampler};
 
-/// Shift right and down, growth, turn, gain and offset.
-const UNKNOWNS: usize = 6;
 const MOST_STEPS: usize = 12;
 /// A step that moves no pixel further than this is the last.
 const SETTLED: f32 = 0.005;
+/// Smoothing is one-sided this near the border, so those pixels would differ by themselves.
+const MARGIN: f32 = 1.0;
 
 /// A similarity about the frame's centre, with a change of brightness. The default changes nothing.
 #[derive(Debug, Clone, Copy, Default)]
@@ -27,9 +28,15 @@ pub(crate) struct Pose {
 
 impl Pose {
     /// The frame as it lies on the onset, each pixel read `flow` further on, if that is given;
-    /// and how far each of those pixels came from inside the frame.
+    /// and a weight for each pixel, which rises to 1 over the pixel after `margin` from the border.
     #[inline(always)]
-    pub fn undo<S: Simd>(&self, simd: S, frame: &Image, flow: Option<&[Image; 2]>) -> [Image; 2] {
+    pub fn undo<S: Simd>(
+        &self,
+        simd: S,
+        frame: &Image,
+        flow: Option<&[Image; 2]>,
+        margin: f32,
+    ) -> [Image; 2] {
         let (sampler, [centre_x, centre_y]) = (Sampler::new(frame), frame.centre());
         let to_x = centre_x + self.shift[0] * frame.columns as f32;
         let to_y = centre_y + self.shift[1] * frame.rows as f32;
@@ -46,7 +53,7 @@ impl Pose {
                     (to_x + (scale * x - self.turn * y), to_y + (scale * y + self.turn * x));
                 let (level, within) = sampler.at(simd, x, y);
                 levels[column] = level + self.gain * (level - 128.0) + self.offset;
-                inside[column] = within;
+                inside[column] = (within - margin).clamp(0.0, 1.0);
             }
         }
         [levels, inside]
@@ -63,9 +70,8 @@ pub(crate) struct Tracker {
 
 struct Template {
     onset: Image,
-    /// What each unknown does to each pixel.
+    /// What a shift right and down, growth, turn, gain and offset each do to each pixel.
     slopes: Vec<[f32; UNKNOWNS]>,
-    /// Falls to zero at the border, where hair and background lie.
     window: Vec<f32>,
 }
 
@@ -74,7 +80,7 @@ impl Tracker {
     pub fn new(onset: &Image, level: Level) -> Self {
         let size = onset.size().map(|side| side.div_ceil(2));
         let templates =
-            onset.resampled(size, 1.5).pyramid().into_iter().map(Template::new).collect();
+            onset.resampled(size, HALVING_BLUR).pyramid().into_iter().map(Template::new).collect();
         Self { templates, size, level }
     }
 
@@ -82,7 +88,7 @@ impl Tracker {
     /// then remains.
     pub fn follow(&self, frame: &Image, mut pose: Pose) -> (Pose, f32) {
         dispatch!(self.level, simd => {
-            let pyramid = frame.resampled(self.size, 1.5).pyramid();
+            let pyramid = frame.resampled(self.size, HALVING_BLUR).pyramid();
             let mut difference = 0.0;
             for (template, frame) in self.templates.iter().zip(&pyramid).rev() {
                 for _ in 0..MOST_STEPS {
@@ -106,7 +112,7 @@ impl Template {
             let y = (index / onset.columns) as f32 - centre_y;
             let (a, b) = (across.values[index], down.values[index]);
             let slopes = [a, b, a * x + b * y, b * x - a * y, onset.values[index] - 128.0, 1.0];
-            (slopes, (1.0 - (x / centre_x).powi(4)) * (1.0 - (y / centre_y).powi(4)))
+            (slopes, window(x, centre_x - MARGIN) * window(y, centre_y - MARGIN))
         };
         let (slopes, window) = (0..onset.values.len()).map(pixel).unzip();
         Self { onset, slopes, window }
@@ -116,7 +122,7 @@ impl Template {
     #[inline(always)]
     fn step<S: Simd>(&self, simd: S, frame: &Image, pose: &mut Pose) -> (f32, f32) {
         let [Image { values: mut residuals, .. }, Image { values: mut weights, .. }] =
-            pose.undo(simd, frame, None);
+            pose.undo(simd, frame, None, MARGIN);
         let (mut total, mut absolute, mut squared) = (f32::MIN_POSITIVE, 0.0, 0.0);
         for (i, (residual, weight)) in residuals.iter_mut().zip(&mut weights).enumerate() {
             *residual -= self.onset.values[i];
@@ -125,24 +131,17 @@ impl Template {
             absolute += *weight * residual.abs();
             squared += *weight * *residual * *residual;
         }
-        let scale = (absolute / total).max(0.1).powi(-2);
+        let scale = (absolute / total).max(0.1);
 
-        // Each row is one of the normal equations, with its right side after the unknowns.
-        let mut equations = [[0f32; 8]; UNKNOWNS];
+        let mut equations = Equations::default();
         for ((slopes, &residual), weight) in self.slopes.iter().zip(&residuals).zip(weights) {
-            let weight = weight / (1.0 + scale * residual * residual);
-            let [a, b, c, d, e, f] = *slopes;
-            let terms = [a, b, c, d, e, f, -residual, 0.0];
-            for (equation, slope) in equations.iter_mut().zip(slopes) {
-                for (sum, term) in equation.iter_mut().zip(terms) {
-                    *sum += weight * slope * term;
-                }
-            }
+            let weight = weight / (1.0 + residual * residual / (scale * scale));
+            add_equation(&mut equations, weight, *slopes, -residual);
         }
         let [right, down, growth, turn, gain, offset] = solve(equations);
 
         let [columns, rows] = [frame.columns as f32, frame.rows as f32];
-        let moved = right.hypot(down) + growth.hypot(turn) * columns / 2.0;
+        let moved = right.abs() + down.abs() + (growth.abs() + turn.abs()) * columns / 2.0;
         // The slopes hold for about a pixel. The bounds keep a lost head in the frame.
         let share = (1.0 / moved).min(1.0);
         pose.shift[0] = (pose.shift[0] + share * right / columns).clamp(-0.3, 0.3);
@@ -153,22 +152,4 @@ impl Template {
         pose.offset += share * offset;
         (moved, squared / total)
     }
-}
-
-/// Gauss–Jordan elimination. The matrix is positive definite once damped, so it needs no pivoting,
-/// and an unknown that the image says nothing about stays at zero.
-fn solve(equations: [[f32; 8]; UNKNOWNS]) -> [f32; UNKNOWNS] {
-    let mut equations = equations.map(|equation| equation.map(f64::from));
-    for (i, equation) in equations.iter_mut().enumerate() {
-        equation[i] = 1.001 * equation[i] + 1.0;
-    }
-    for i in 0..UNKNOWNS {
-        let pivot = equations[i].map(|term| term / equations[i][i]);
-        for equation in &mut equations {
-            let factor = equation[i];
-            equation.iter_mut().zip(pivot).for_each(|(term, pivot)| *term -= factor * pivot);
-        }
-        equations[i] = pivot;
-    }
-    equations.map(|equation| equation[UNKNOWNS] as f32)
 }

@@ -6,6 +6,7 @@ use ndarray::ArrayView2;
 
 /// The pyramid stops before a side gets shorter than this.
 const COARSEST: usize = 12;
+pub(super) const HALVING_BLUR: f32 = 1.5;
 
 #[derive(Clone)]
 pub(crate) struct Image {
@@ -44,7 +45,7 @@ impl Image {
     pub fn pyramid(self) -> Vec<Self> {
         let mut levels = vec![self];
         while let Some(last) = levels.last().filter(|l| l.rows.min(l.columns) >= 2 * COARSEST) {
-            levels.push(last.resampled(last.size().map(|side| side.div_ceil(2)), 1.5));
+            levels.push(last.resampled(last.size().map(|side| side.div_ceil(2)), HALVING_BLUR));
         }
         levels
     }
@@ -173,8 +174,8 @@ impl Sampler {
         Self { padded: image.padded(2), last: image.centre().map(|half| 2.0 * half) }
     }
 
-    /// The value at x and y, or at the nearest point of the image; and 1 if the point lies inside
-    /// it, falling to 0 at a pixel outside.
+    /// The value at x and y, or at the nearest point of the image; and how far inside the image
+    /// the point lies, which is negative outside.
     #[inline(always)]
     pub fn at<S: Simd>(&self, simd: S, x: f32, y: f32) -> (f32, f32) {
         let (near_x, near_y) = (x.max(0.0).min(self.last[0]), y.max(0.0).min(self.last[1]));
@@ -188,7 +189,7 @@ impl Sampler {
             sums += f32x4::from_slice(simd, &patch[row * stride..][..4]) * weight;
         }
         let [a, b, c, d] = (sums * across).to_array();
-        ((a + b) + (c + d), (1.0 - (x - near_x).abs() - (y - near_y).abs()).max(0.0))
+        ((a + b) + (c + d), x.min(self.last[0] - x).min(y.min(self.last[1] - y)))
     }
 }
 

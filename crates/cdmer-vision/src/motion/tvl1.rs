@@ -48,7 +48,7 @@ impl TvL1 {
                 }
                 let mut solver = Solver::new(onset.size(), ROUNDING * mean_slope(&flow));
                 for _ in 0..self.warps {
-                    solver.linearise(onset, head.undo(simd, apex, Some(&flow)), &flow);
+                    solver.linearise(onset, head.undo(simd, apex, Some(&flow), 0.0), &flow);
                     for _ in 0..self.iterations {
                         solver.improve_flow(simd, self.lambda * THETA);
                         solver.improve_duals(simd);
