@@ -141,7 +141,7 @@ def test_bad_usage(cli, flags, message):
 
 
 def test_a_killed_run_resumes_to_the_same_results(cli, tmp_path):
-    grid = "tkrm:lambda1=1..8:lambda2=0.1/1:lambda3=0.1/1"
+    grid = "tkrm:lambda1=1..30:lambda2=0.1/1:lambda3=0.1/1"
     run = ["a.npz", "b.npz", "c.npz", "--methods", f"svm,{grid}", "--select", "default,oracle"]
     process = subprocess.Popen([cli.path, "benchmark", *run, "--out", "out", "--threads", "1"])
     while process.poll() is None and len(list(tmp_path.glob("out/cells/*.json"))) < 2:
@@ -231,8 +231,10 @@ def test_composite_on_the_flow_features_equals_a_scikit_learn_loop(cli, data):
 def test_a_subject_belongs_to_its_database_unless_they_share_people(cli):
     run = ["--protocol", "composite", "--methods", "1nn"]
     assert cells(cli, "a.npz", "b.npz", *run)[0]["folds"] == 12
+    assert cells(cli, "a.npz", "b.npz", *run, "--same-people", "a:b")[0]["folds"] == 6
     # A clip's twin in the other database would give its label away.
-    (twins,) = cells(cli, "a.npz", "twin=a.npz", *run)
+    np.savez("twin", **A | {"subject": A["subject"] + 10})
+    (twins,) = cells(cli, "a.npz", "twin.npz", *run)
     (alone,) = cells(cli, "a.npz", *run)
     assert (twins["folds"], twins["predictions"]) == (6, 2 * alone["predictions"])
 
@@ -293,3 +295,19 @@ def test_an_output_never_replaces_an_input(cli):
     cells(cli, *run)
     message = cli.error("benchmark", *run, "--predictions", "x=out/predictions.csv", status=2)
     assert "is an input" in message
+
+
+def test_bad_data_leaves_no_folder(cli, tmp_path):
+    np.savez("b", **B | {"y": np.char.replace(B["y"], "surprise", "fear")})
+    assert "fear" in cli.error("benchmark", "a.npz", "b.npz", "--out", "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_folder_gives_a_database_a_file_even_beside_its_results(cli, tmp_path):
+    (tmp_path / "tables").mkdir()
+    for name, variables in {"first": A, "second": B}.items():
+        table = pd.DataFrame(variables["X"]).assign(label=variables["y"])
+        table.to_csv(f"tables/my_features_{name}_v2.csv")
+    for _ in range(2):
+        found = cells(cli, "tables", "--methods", "svm", "--out", "tables")
+        assert [cell["source"] for cell in found] == ["first", "second"]

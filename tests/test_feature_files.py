@@ -156,6 +156,10 @@ def test_labels_are_joined_on_the_clip_or_else_by_row(cli):
     check(cli, "a.npz", "--source-labels", "shuffled.csv")
     np.save("y.npy", Y)
     assert "by row" in cli.run(*adapt("a.npz", "--source-labels", "y.npy")).stderr
+    reused = {"clip": np.arange(24) % 6, "subject": np.arange(24) // 6}
+    np.savez("reused.npz", X=X, **reused)
+    table.assign(**reused)[::-1].to_csv("reused.csv")
+    check(cli, "reused.npz", "--source-labels", "reused.csv")
     table[1:].to_csv("short.csv")
     assert "lacks clip `clip0`" in cli.error(*adapt("a.npz", "--source-labels", "short.csv"))
     np.save("y.npy", Y[1:])

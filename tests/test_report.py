@@ -63,9 +63,11 @@ def test_the_latex_compiles(out):
 def test_markdown_keeps_its_columns_and_marks_the_oracle(out):
     text = (out / "tables.md").read_text()
     rows = [line for line in text.splitlines() if line.startswith("|")]
-    assert {len(re.findall(r"(?<!\\)\|", row)) for row in rows} == {10}
+    assert {len(re.findall(r"(?<!\\)\|", row)) for row in rows} == {10, 5}
     assert "<b>" not in text and "&lt;b&gt;" in text
-    for section in text.split("## ")[1:]:
+    *sections, by_rule = text.split("## ")[1:]
+    assert r"oracle<sup>\*" in by_rule and "Upper bound" in by_rule
+    for section in sections:
         assert ("oracle" in section) == ("Upper bound" in section) == (r"svm<sup>\*" in section)
 
 

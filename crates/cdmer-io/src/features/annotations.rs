@@ -1,6 +1,6 @@
 //! Labels, subjects and clip ids: their one spelling, and files that hold them apart.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use cdmer_core::{Context, Error, FeatureSet, Result, canonical_label};
@@ -51,6 +51,12 @@ pub(super) fn store(
         Role::Clip => set.clips = Some(texts),
     }
     Ok(())
+}
+
+/// Each clip as `subject/clip`, since CASME II reuses its clips' names across subjects.
+fn qualified(set: &FeatureSet) -> Option<Vec<String>> {
+    let pairs = set.subjects.as_ref()?.iter().zip(set.clips.as_ref()?);
+    Some(pairs.map(|(subject, clip)| format!("{subject}/{clip}")).collect())
 }
 
 /// The contents of a labels file.
@@ -145,7 +151,14 @@ impl Annotations {
     /// note that says so.
     pub fn join(self, set: &mut FeatureSet) -> Result<Option<String>> {
         let (rows, note) = match (&self.set.clips, &set.clips) {
-            (Some(own), Some(wanted)) => (self.rows_of(own, wanted)?, None),
+            (Some(own), Some(wanted)) => {
+                let by_subject = || {
+                    let (own, wanted) = (qualified(&self.set), qualified(set));
+                    let own = own.as_ref().or(self.set.clips.as_ref())?;
+                    self.rows_of(own, wanted.as_ref().or(set.clips.as_ref())?).ok()
+                };
+                (self.rows_of(own, wanted).or_else(|error| by_subject().ok_or(error))?, None)
+            }
             _ if self.len() == set.len() => {
                 let note = "joined to the features by row, since they do not both have clip ids";
                 ((0..set.len()).collect(), Some(format!("{}: {note}", self.path.display())))
@@ -175,6 +188,12 @@ impl Annotations {
         {
             return Err(self.error(format!(
                 "it lists clip `{clip}` twice; make the ids unique, as in subject/clip"
+            )));
+        }
+        let mut seen = HashSet::new();
+        if let Some(clip) = wanted.iter().find(|&clip| !seen.insert(clip)) {
+            return Err(self.error(format!(
+                "the features have clip `{clip}` twice; give both sides a `subject`"
             )));
         }
         let find = |clip: &String| {

@@ -218,11 +218,15 @@ fn members(path: &Path) -> Result<Vec<(Option<String>, PathBuf)>> {
     let mut entries: Vec<PathBuf> =
         entries.map_err(Error::io(path))?.iter().map(|e| e.path()).collect();
     entries.retain(|entry| !stem(entry).starts_with(['.', '~']));
+    if holds_results(path) {
+        entries.retain(|entry| !crate::report::FILES.iter().any(|own| entry.ends_with(own)));
+    }
+    entries.retain(|entry| !holds_results(entry) && !entry.ends_with(super::store::FOLDER));
     entries.sort();
     let (clips, mut files): (Vec<_>, Vec<_>) = entries.into_iter().partition(|e| is_clip_input(e));
     files.retain(|file| is_feature_file(file) && file.extension().is_some_and(|e| e != "txt"));
-    // A table beside arrays or clips is more likely their labels, or an earlier run's output.
-    if !files.iter().all(|file| is_table(file)) || clips.iter().any(|clip| !holds_results(clip)) {
+    // A table beside arrays or clips is more likely their labels.
+    if !files.iter().all(|file| is_table(file)) || !clips.is_empty() {
         files.retain(|file| !is_table(file));
     }
     Ok(files.into_iter().map(|file| (None, file)).collect())

@@ -83,7 +83,8 @@ enum Source {
 struct Benchmark {
     plan: Plan,
     rows: Vec<Source>,
-    output: Option<(Report, Store)>,
+    /// The store's folder is inside the report's, so it is dropped first.
+    output: Option<(Store, Report)>,
 }
 
 impl Benchmark {
@@ -116,7 +117,9 @@ impl Benchmark {
             }
         };
         let rows = plan.rows.iter().map(source).collect::<Result<_>>()?;
-        let open = |out: &PathBuf| Result::Ok((Report::check(out, &inputs)?, Store::open(out)?));
+        let open = |out: &PathBuf| {
+            Report::check(out, &inputs).and_then(|report| Ok((Store::open(out)?, report)))
+        };
         let output = plan.out.as_ref().map(open).transpose()?;
         Ok(Self { plan, rows, output })
     }
@@ -137,7 +140,7 @@ impl Benchmark {
         let cells_a_task =
             rows.iter().filter(|row| matches!(row, Source::Runs(_))).count() * plan.rules.len();
         let (store, pace) = (
-            output.as_ref().map(|(_, store)| store),
+            output.as_ref().map(|(store, _)| store),
             Pace::new(tasks.len(), cells_a_task, context),
         );
         let mut filler = Filler { databases, tasks: &tasks, hashes: &hashes, store, pace, context };
@@ -180,7 +183,7 @@ impl Benchmark {
         };
         results.means = score::means(&results);
         results.check_any_done()?;
-        output.map_or(Ok(()), |(report, _)| report.write(&results))?;
+        output.as_ref().map_or(Ok(()), |(_, report)| report.write(&results))?;
         Ok(results)
     }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use cdmer_core::{FeatureSet, Result};
+use cdmer_core::{FeatureSet, Result, canonical_label};
 use ndarray::ArrayView1;
 
 use super::databases::{Database, find};
 use super::known::{Known, is_smic_clip};
+use super::results::distinct;
 
 /// Why two databases are taken to have the same people.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,29 +55,44 @@ impl People {
         self.evidence.get(&(a.min(b), a.max(b))).copied()
     }
 
-    /// The first database with the same people. Equal subject numbers alone join nobody.
-    fn home(&self, database: usize) -> usize {
-        let joins = |&other: &usize| {
-            self.shared(other, database).is_some_and(|e| e != Evidence::NumberedSubjects)
-        };
-        (0..database).find(joins).map_or(database, |other| self.home(other))
-    }
-
     /// A number for the person in each row of the `chosen` databases, counted in order of
     /// appearance. `None` unless they all have subjects.
     pub fn persons(&self, databases: &[Database], chosen: &[usize]) -> Option<Vec<usize>> {
-        let (mut numbers, mut persons) = (HashMap::new(), Vec::new());
-        for &index in chosen {
-            let (home, smic) = (self.home(index), is_smic(&databases[index]));
-            for subject in databases[index].set.subjects.as_ref()? {
-                // SMIC's fourth subject is written `s4`, `s04` or `4`.
-                let key = if smic { subject.trim_start_matches(['s', 'S', '0']) } else { subject };
-                let next = numbers.len();
-                persons.push(*numbers.entry((home, key.to_lowercase())).or_insert(next));
+        let subjects: Vec<Vec<String>> =
+            chosen.iter().map(|&index| subject_keys(&databases[index])).collect::<Option<_>>()?;
+        let by_row = subjects
+            .iter()
+            .enumerate()
+            .flat_map(|(place, own)| own.iter().map(move |key| (place, key)));
+        let everyone = distinct(by_row.clone());
+        let number: HashMap<_, usize> = everyone.iter().copied().zip(0..).collect();
+        let mut person: Vec<usize> = (0..everyone.len()).collect();
+        for (a, b) in (0..chosen.len()).flat_map(|b| (0..b).map(move |a| (a, b))) {
+            // Equal subject numbers alone join nobody.
+            if matches!(self.shared(chosen[a], chosen[b]), None | Some(Evidence::NumberedSubjects))
+            {
+                continue;
+            }
+            let twins = duplicates(&databases[chosen[a]].set, &databases[chosen[b]].set);
+            let twins =
+                twins.into_iter().map(|(ours, theirs)| (&subjects[a][ours], &subjects[b][theirs]));
+            for (ours, theirs) in twins.chain(subjects[a].iter().map(|key| (key, key))) {
+                let Some(&other) = number.get(&(b, theirs)) else { continue };
+                let (kept, merged) = (person[number[&(a, ours)]], person[other]);
+                person.iter_mut().filter(|own| **own == merged).for_each(|own| *own = kept);
             }
         }
-        Some(persons)
+        let counted: HashMap<usize, usize> =
+            distinct(person.clone()).into_iter().zip(0..).collect();
+        Some(by_row.map(|subject| counted[&person[number[&subject]]]).collect())
     }
+}
+
+/// SMIC's fourth subject is written `s4`, `s04` or `4`.
+fn subject_keys(database: &Database) -> Option<Vec<String>> {
+    let padding: &[char] = if is_smic(database) { &['s', '0'] } else { &[] };
+    let key = |subject: &String| canonical_label(subject).trim_start_matches(padding).to_owned();
+    Some(database.set.subjects.as_ref()?.iter().map(key).collect())
 }
 
 fn is_smic(database: &Database) -> bool {
@@ -88,7 +104,7 @@ fn compare(a: &Database, b: &Database) -> Option<Evidence> {
     if is_smic(a) && is_smic(b) {
         return Some(Evidence::SmicCameras);
     }
-    if have_duplicates(&a.set, &b.set) {
+    if !duplicates(&a.set, &b.set).is_empty() {
         return Some(Evidence::DuplicateRows);
     }
     if a.known().zip(b.known()).is_some_and(|(a, b)| a != b) {
@@ -103,18 +119,21 @@ fn compare(a: &Database, b: &Database) -> Option<Evidence> {
     shared().any(|id| id.contains(char::is_alphabetic)).then_some(Evidence::NumberedSubjects)
 }
 
-fn have_duplicates(a: &FeatureSet, b: &FeatureSet) -> bool {
+/// Each row of `b` that `a` has too, after its row in `a`.
+fn duplicates(a: &FeatureSet, b: &FeatureSet) -> Vec<(usize, usize)> {
     // Rows with few distinct values, such as empty histograms, coincide by chance.
     let telling = |row: &ArrayView1<f64>| {
         let mut distinct = HashSet::new();
         row.iter()
             .any(|value| distinct.insert(value.to_bits()) && distinct.len() >= row.len().min(4))
     };
-    let mut by_norm: HashMap<u64, Vec<ArrayView1<f64>>> = HashMap::new();
     let norm = |row: &ArrayView1<f64>| row.dot(row).to_bits();
-    for row in a.features.rows().into_iter().filter(telling) {
-        by_norm.entry(norm(&row)).or_default().push(row);
+    let mut by_norm: HashMap<u64, Vec<usize>> = HashMap::new();
+    for (index, row) in a.features.rows().into_iter().enumerate().filter(|(_, row)| telling(row)) {
+        by_norm.entry(norm(&row)).or_default().push(index);
     }
-    let mut rows = b.features.rows().into_iter();
-    rows.any(|row| by_norm.get(&norm(&row)).is_some_and(|alike| alike.contains(&row)))
+    let twin = |(index, row): (usize, ArrayView1<f64>)| {
+        Some((*by_norm.get(&norm(&row))?.iter().find(|&&own| a.features.row(own) == row)?, index))
+    };
+    b.features.rows().into_iter().enumerate().filter_map(twin).collect()
 }

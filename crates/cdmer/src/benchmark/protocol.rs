@@ -140,6 +140,22 @@ impl Planner<'_> {
         }
         let mut tasks: Vec<Task> =
             sides.into_iter().map(|(from, to)| self.task(from, to)).collect::<Result<_>>()?;
+        for b in 0..self.databases.len() {
+            for a in
+                (0..b).filter(|&a| self.people.shared(a, b) == Some(Evidence::NumberedSubjects))
+            {
+                let (a, b) = (&self.databases[a].name, &self.databases[b].name);
+                let taken = match self.protocol {
+                    Protocol::Loso => continue,
+                    Protocol::Composite => format!(
+                        "different people; if they are the same, give --same-people {a}:{b}"
+                    ),
+                    _ => "the same people; if they are not, give --same-people none".into(),
+                };
+                self.context
+                    .note(format!("{a} and {b} share subject ids, which are taken for {taken}"));
+            }
+        }
         // The tables put each group's mean after its tasks.
         if self.protocol != Protocol::Cdmer {
             tasks.sort_by_key(|task| task.same_people.is_some());

@@ -25,6 +25,13 @@ pub(super) struct Store {
     folder: PathBuf,
 }
 
+/// Removes the folder only if no cell was ever saved in it.
+impl Drop for Store {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir(&self.folder);
+    }
+}
+
 impl Store {
     pub fn open(out: &Path) -> Result<Self> {
         let folder = out.join(FOLDER);
@@ -45,6 +52,7 @@ impl Store {
     }
 
     pub fn save(&self, key: &str, cell: &Finished) -> Result<()> {
+        fs::create_dir_all(&self.folder).map_err(Error::io(&self.folder))?;
         Output::check(self.path(key), [""; 0])?.write(|file| Ok(serde_json::to_writer(file, cell)?))
     }
 }

@@ -7,9 +7,12 @@ use super::table::{Entry, Measure, Table, percent, remarks, rule_title, seconds,
 use crate::benchmark::{Cell, DatabaseInfo, Results, Select, Status, Task, describe};
 
 pub fn html(results: &Results) -> String {
+    let mut tables = tables(results, &Measure::ALL);
+    // The comparison of the rules comes first.
+    tables.sort_by_key(|table| table.rule.is_some());
     let page = Page {
         results,
-        tables: tables(results, &Measure::ALL),
+        tables,
         differences: results
             .rules()
             .into_iter()

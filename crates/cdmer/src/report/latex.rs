@@ -1,7 +1,7 @@
 //! The tables as a LaTeX document, whose `table*` environments can be copied into a paper.
 
 use super::table::{Entry, Measure, Table, tables};
-use crate::benchmark::Results;
+use crate::benchmark::{Results, Select};
 
 const PREAMBLE: &str = r"\documentclass{article}
 \usepackage[margin=2cm]{geometry}
@@ -47,7 +47,7 @@ fn table(table: &Table) -> String {
 ",
         title = escape(&table.title),
         measure = table.measure.name(),
-        rule = table.rule.name(),
+        rule = table.rule.map_or("by-rule", Select::name),
         header = cells(&table.header, heading),
         rows = table.lines.iter().map(|line| cells(line, entry)).collect::<String>(),
         notes = table.notes.iter().map(note).collect::<String>(),

@@ -17,7 +17,7 @@ pub use self::table::{Entry, Line, Measure, Table, tables};
 use crate::benchmark::Results;
 
 pub const PAGE: &str = "report.html";
-const FILES: [&str; 6] =
+pub(crate) const FILES: [&str; 6] =
     ["results.json", "results.csv", "predictions.csv", "tables.md", "tables.tex", PAGE];
 
 pub use self::html::html;
@@ -27,14 +27,29 @@ pub use self::markdown::markdown;
 /// The files of an output folder, checked before the work.
 pub struct Report {
     outputs: Vec<Output>,
+    /// The folder, if this run made it.
+    created: Option<PathBuf>,
+}
+
+/// A run that wrote nothing leaves no folder behind. One that is not empty cannot be removed so.
+impl Drop for Report {
+    fn drop(&mut self) {
+        self.created.iter().for_each(|folder| drop(std::fs::remove_dir(folder)));
+    }
 }
 
 impl Report {
     /// Creates the folder if need be.
     pub fn check(folder: &Path, inputs: &[PathBuf]) -> Result<Self> {
+        if folder.is_file() {
+            return Err(
+                Error::Usage("it is a file; name a folder to write to".into()).at(folder.display())
+            );
+        }
+        let created = (!folder.exists()).then(|| folder.to_owned());
         std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
         let outputs = FILES.iter().map(|name| Output::check(folder.join(name), inputs));
-        Ok(Self { outputs: outputs.collect::<Result<_>>()? })
+        Ok(Self { outputs: outputs.collect::<Result<_>>()?, created })
     }
 
     /// Replaces no file until all are written, so that they are of one run.

@@ -62,7 +62,8 @@ impl FromStr for Measure {
 
 #[derive(Debug, Clone)]
 pub struct Table {
-    pub rule: Select,
+    /// `None` for the table that sets the rules side by side.
+    pub rule: Option<Select>,
     pub measure: Measure,
     pub title: String,
     /// The first two head the rows' names and their normalisation.
@@ -114,16 +115,19 @@ enum Column {
     /// One database of a composite.
     Part(usize),
     Mean(&'static str),
+    /// The leading figure under one rule.
+    Rule(Select),
 }
 
-/// A table for each rule and each of `measures`.
+/// A table for each rule and each of `measures`. With several rules, one more compares them.
 pub fn tables(results: &Results, measures: &[Measure]) -> Vec<Table> {
-    let table = |rule, measure| Builder { results, rule, measure, notes: Vec::new() }.build();
-    results
-        .rules()
-        .into_iter()
-        .flat_map(|rule| measures.iter().map(move |&m| table(rule, m)))
-        .collect()
+    let builder = |rule, measure| Builder { results, rule, measure, notes: Vec::new() };
+    let rules = results.rules();
+    let each = rules
+        .iter()
+        .flat_map(|&rule| measures.iter().map(move |&measure| builder(rule, measure).for_rule()));
+    let compared = measures.first().filter(|_| rules.len() > 1);
+    each.chain(compared.and_then(|&measure| builder(rules[0], measure).across_rules())).collect()
 }
 
 pub(super) fn rule_title(rule: Select, protocol: Protocol) -> &'static str {
@@ -152,13 +156,35 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn build(mut self) -> Table {
-        let Self { results, rule, measure, .. } = self;
-        let columns = self.columns();
+    fn for_rule(self) -> Table {
+        let (columns, rule) = (self.columns(), self.rule);
+        let subject = rule_title(rule, self.results.protocol);
+        self.build(&columns, Some(rule), subject)
+    }
+
+    fn across_rules(self) -> Option<Table> {
+        let subject = match self.leading()? {
+            Column::Mean(group) => format!("by rule: mean over the {group} tasks"),
+            _ => format!("by rule: {}", self.results.tasks[0].title()),
+        };
+        let columns: Vec<_> = self.results.rules().into_iter().map(Column::Rule).collect();
+        Some(self.build(&columns, None, &subject))
+    }
+
+    /// The column that sums up the run, if one does.
+    fn leading(&self) -> Option<Column> {
+        let tasks = &self.results.tasks;
+        let across =
+            tasks.iter().filter(|task| task.same_people.is_none()).find_map(|task| task.group);
+        if tasks.len() == 1 { Some(Column::Task(0)) } else { across.map(Column::Mean) }
+    }
+
+    fn build(mut self, columns: &[Column], rule: Option<Select>, subject: &str) -> Table {
+        let Self { results, measure, .. } = self;
         let mut header = vec![Entry::new("Method"), Entry::new("Normalisation")];
         header.extend(columns.iter().map(|&column| self.heading(column)));
         let mut lines: Vec<Line> =
-            results.methods().into_iter().map(|method| self.line(method, &columns)).collect();
+            results.methods().into_iter().map(|method| self.line(method, columns)).collect();
         let compared = lines.len() > 1 && measure != Measure::Seconds;
         for column in (Table::TEXT_COLUMNS..header.len()).filter(|_| compared) {
             let best =
@@ -167,8 +193,7 @@ impl Builder<'_> {
                 .iter_mut()
                 .for_each(|line| line[column].best = best.as_ref() == Some(&line[column].text));
         }
-        let title =
-            format!("{}, {}", measure.title(results.protocol), rule_title(rule, results.protocol));
+        let title = format!("{}, {subject}", measure.title(results.protocol));
         Table { rule, measure, title, header, lines, notes: self.notes }
     }
 
@@ -204,6 +229,13 @@ impl Builder<'_> {
                 }
                 entry
             }
+            Column::Rule(rule) => {
+                let mut entry = Entry::new(rule.name());
+                if rule == Select::Oracle {
+                    self.mark(&mut entry, UPPER_BOUND.into());
+                }
+                entry
+            }
             Column::Part(index) => Entry::new(&self.results.databases[index].name),
             Column::Mean(group) => Entry { is_mean: true, ..Entry::new(format!("Mean, {group}")) },
         }
@@ -213,7 +245,7 @@ impl Builder<'_> {
         let (results, rule) = (self.results, self.rule);
         let cells = || (0..results.tasks.len()).filter_map(|task| results.cell(task, method, rule));
         let mut name = Entry::new(method);
-        if cells().any(|cell| cell.upper_bound) {
+        if cells().any(|cell| cell.upper_bound) && !matches!(columns[0], Column::Rule(_)) {
             self.mark(&mut name, UPPER_BOUND.into());
         }
         let external = cells().any(|cell| cell.select == Select::External);
@@ -226,7 +258,11 @@ impl Builder<'_> {
             line.push(match column {
                 Column::Task(task) => self.entry(results.cell(task, method, rule), None),
                 Column::Part(part) => self.entry(results.cell(0, method, rule), Some(part)),
-                Column::Mean(group) => self.mean(method, group),
+                Column::Mean(group) => Entry { is_mean: true, ..self.mean(method, group, rule) },
+                Column::Rule(rule) => match self.leading() {
+                    Some(Column::Mean(group)) => self.mean(method, group, rule),
+                    _ => self.entry(results.cell(0, method, rule), None),
+                },
             });
         }
         line
@@ -266,16 +302,15 @@ impl Builder<'_> {
         entry
     }
 
-    fn mean(&mut self, method: &str, group: &str) -> Entry {
+    fn mean(&mut self, method: &str, group: &str, rule: Select) -> Entry {
         let mut means =
             self.results.means.iter().filter(|mean| mean.method == method && mean.group == group);
         let mut entry = Entry::new("–");
-        if let Some(mean) = means.find(|mean| [self.rule, Select::External].contains(&mean.select))
-        {
+        if let Some(mean) = means.find(|mean| [rule, Select::External].contains(&mean.select)) {
             entry = self.number(Some(mean.metrics), mean.seconds, mean.select);
             mean.footnote.iter().for_each(|note| self.mark(&mut entry, note.clone()));
         }
-        Entry { is_mean: true, ..entry }
+        entry
     }
 
     /// Equal notes share a mark: a letter, or `*` for an upper bound.
