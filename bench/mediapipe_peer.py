@@ -25,6 +25,7 @@ FaceMesh = importlib.import_module("mediapipe.python.solutions.face_mesh").FaceM
 # The eyes' outer corners and the nose's base, and their places in a crop of 112 × 112.
 ANCHORS = [33, 263, 2]
 PLACES = np.array([[16, 28], [96, 28], [56, 74]], np.float32)
+SEEK_BEYOND = 60
 
 
 def frames(video: str) -> Iterator[Any]:
@@ -43,6 +44,8 @@ def features(video: str, every: int, cuts: list[range]) -> None:
     descriptors = importlib.import_module("descriptors")
     capture, mesh, position = cv2.VideoCapture(video), FaceMesh(), 0
     for cut in cuts:
+        if cut.start - position > SEEK_BEYOND:
+            capture.set(cv2.CAP_PROP_POS_FRAMES, position := cut.start)
         for _ in range(position, cut.start):
             capture.grab()
         position, crops = cut.stop, []

@@ -62,18 +62,63 @@ def test_a_varying_rate_neither_drops_nor_repeats_a_frame(features, as_images, t
     assert np.array_equal(features(clips), as_images(FRAMES, FRAMES[10:21]))
 
 
-@pytest.mark.parametrize("count", [400, 600])
-def test_many_cuts_are_decoded_in_one_pass(features, tmp_path, count):
+@pytest.fixture
+def watched(tmp_path):
+    """An environment in which each call of ffmpeg adds a line to a log, and that log."""
     log, wrapper = tmp_path / "calls", tmp_path / "bin" / "ffmpeg"
     wrapper.parent.mkdir()
-    wrapper.write_text(f'#!/bin/sh\necho >> {log}\nexec {shutil.which("ffmpeg")} "$@"\n')
+    wrapper.write_text(f'#!/bin/sh\necho "$@" >> {log}\nexec {shutil.which("ffmpeg")} "$@"\n')
     wrapper.chmod(0o755)
+    return {"PATH": str(wrapper.parent)}, log
+
+
+@pytest.mark.parametrize("count", [400, 600])
+def test_many_cuts_are_decoded_in_one_pass(features, watched, tmp_path, count):
+    env, log = watched
     cuts = [(first, last) for last in range(2, 41) for first in range(1, last)][:count]
     clips = cut_list(tmp_path / "cuts.csv", encode(tmp_path / "v.mkv"), cuts)
     small = ["--set", "size=16", "--set", "grids=1"]
-    rows = features(clips, *small, env={"PATH": str(wrapper.parent)})
+    rows = features(clips, *small, env=env)
     assert len(np.unique(rows, axis=0)) == count
-    assert log.read_text() == "\n"
+    assert len(log.read_text().splitlines()) == 1
+
+
+@pytest.fixture(scope="module")
+def long_video(tmp_path_factory):
+    """Large frames, so that a jump is worth it: 300 of them, unevenly timed and reordered."""
+    video = tmp_path_factory.mktemp("long") / "v.mp4"
+    filters = "testsrc2=320x180,pad=2560:1440,settb=1/1000,setpts=N*10+mod(N\\,3)*2"
+    groups = ["-preset", "ultrafast", "-bf", 2, "-g", 20]
+    timing = ["-vsync", "passthrough", "-enc_time_base", "1/1000"]
+    ffmpeg("-f", "lavfi", "-i", filters, "-frames:v", 300, *groups, *timing, video)
+    return video
+
+
+@pytest.mark.parametrize(
+    ("name", "reading", "writing"),
+    [("v.mp4", [], []), ("v.mkv", [], ["-output_ts_offset", 7]), ("v.mov", ["-ss", 0.07], [])],
+)
+def test_jumping_between_cuts_gives_the_frames_that_decoding_all_does(
+    features, watched, long_video, tmp_path, name, reading, writing
+):
+    env, log = watched
+    ffmpeg(*reading, "-i", long_video, "-c", "copy", *writing, tmp_path / name)
+    cuts = [(99, 103), ("1.9s", "1.95s"), (104, 106), (281, "")]
+    jumping = features(cut_list(tmp_path / "cuts.csv", name, cuts), env=env)
+    assert " -ss " in log.read_text().splitlines()[-1]
+    # Cuts in every gap leave nothing to jump over.
+    cuts += [(first, first + 1) for first in range(2, 280, 15)]
+    assert np.array_equal(jumping, features(cut_list(tmp_path / "cuts.csv", name, cuts))[:4])
+
+
+def test_a_jump_that_lands_too_late_is_undone(features, watched, long_video, tmp_path):
+    env, log = watched
+    clips = cut_list(tmp_path / "cuts.csv", long_video, [(3, 5), (99, 103)])
+    wrapper = tmp_path / "bin" / "ffmpeg"
+    late = 'for a; do shift; case $a in *us) a=2;; esac; set -- "$@" "$a"; done\nexec'
+    wrapper.write_text(wrapper.read_text().replace("exec", late))
+    assert np.array_equal(features(clips, env=env), features(clips))
+    assert [" -ss " in call for call in log.read_text().splitlines()[-2:]] == [True, False]
 
 
 @pytest.mark.parametrize("pixels", ["yuv420p", "yuvj422p", "yuv420p10le", "bgr0", "gray16le"])

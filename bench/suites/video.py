@@ -8,7 +8,7 @@ from bench import mediapipe_setup
 from bench.harness import BASELINE, CDMER, best_seconds, cdmer, row
 from bench.recordings import MAN, WOMAN, cut_list, ffmpeg, long_recording
 
-# The peer, too, may measure the face on only every eighth frame.
+# The peer, too, may measure the face on only every eighth frame, and it seeks between cuts.
 PEER_GAP = 8
 
 
@@ -29,10 +29,13 @@ def compare(name: str, video: Path, cuts: list[range], folder: Path, repeats: in
 
     peer = [*mediapipe_setup.peer_command(), "features", str(video), str(BASELINE), str(PEER_GAP)]
     peer += [f"{first}-{last}" for first, last in ends]
-    theirs = min(
-        float(subprocess.check_output(peer, stderr=subprocess.DEVNULL)) for _ in range(repeats)
-    )
-    row(f"{name}; OpenCV, mediapipe, NumPy", ours, theirs, 2)
+    inner: list[float] = []
+
+    def run_peer() -> None:
+        inner.append(float(subprocess.check_output(peer, stderr=subprocess.DEVNULL)))
+
+    row(f"{name}; OpenCV, mediapipe, NumPy", ours, best_seconds(run_peer, repeats), 2)
+    row(f"{name}; the same, less Python's start and imports", ours, min(inner), 2)
 
 
 def peak_megabytes(*arguments: object) -> float:

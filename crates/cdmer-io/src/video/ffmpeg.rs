@@ -15,24 +15,26 @@ use super::log::{Event, Log};
 const CONTAINERS: &str = "asf,avi,dv,flv,gif,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,\
                           mpegvideo,mxf,nut,ogg,yuv4mpegpipe";
 
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub path: &'a Path,
+    pub threads: usize,
+    pub context: &'a Context,
+}
+
 pub struct Ffmpeg {
     child: Child,
     events: Receiver<Event>,
-    /// Grey frames, as YUV4MPEG2.
-    pub pictures: BufReader<ChildStdout>,
+    pub output: BufReader<ChildStdout>,
 }
 
 impl Ffmpeg {
-    /// Logs every frame, and writes those for which `selection` holds.
-    pub fn start(path: &Path, selection: &str, threads: usize, context: &Context) -> Result<Self> {
-        let filters = [
-            "settb=AVTB,setpts=PTS-STARTPTS,showinfo=checksum=0",
-            &format!("select='{selection}'"),
-            // Square pixels. Claiming full range makes the luma a plain copy.
-            "scale=w='round(iw*sar)':h=ih:in_range=full:out_range=full,format=gray",
-            // At one frame a tick, no version of ffmpeg drops or repeats one.
-            "settb=1,setpts=N",
-        ];
+    /// Works on the file's first moving picture, with further options for reading and for writing.
+    pub fn start(
+        Input { path, threads, context }: Input,
+        reading: &[&str],
+        writing: &[&str],
+    ) -> Result<Self> {
         let mut input = OsString::from("file:");
         input.push(path);
         let most_pixels = (context.limits.frame_megapixels * 1e6).min(i32::MAX.into()) as i32;
@@ -42,11 +44,13 @@ impl Ffmpeg {
             .args(["-nostdin", "-hide_banner", "-nostats", "-loglevel", "repeat+level+info"])
             .args(["-xerror", "-protocol_whitelist", "file", "-format_whitelist", CONTAINERS])
             .args(["-max_pixels", &most_pixels.to_string()])
-            .args(["-threads", &decoders.to_string(), "-i"])
+            .args(["-threads", &decoders.to_string(), "-filter_threads", "1"])
+            .args(reading)
+            .arg("-i")
             .arg(input)
             .args(["-map", "0:V:0", "-map_metadata", "-1", "-map_chapters", "-1"])
-            .args(["-filter_threads", "1", "-vf", &filters.join(",")])
-            .args(["-r", "1", "-f", "yuv4mpegpipe", "pipe:1"])
+            .args(writing)
+            .arg("pipe:1")
             .env("AV_LOG_FORCE_NOCOLOR", "1")
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
@@ -60,10 +64,10 @@ impl Ffmpeg {
             ),
             _ => Error::io("ffmpeg")(cause),
         })?;
-        let pictures = child.stdout.take().expect("it is piped");
+        let output = child.stdout.take().expect("it is piped");
         // With room for whole frames, ffmpeg decodes on while we work. Less room is only slower.
         #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(&pictures, 1 << 20);
+        let _ = rustix::pipe::fcntl_setpipe_size(&output, 1 << 20);
         let lines = BufReader::new(child.stderr.take().expect("it is piped")).split(b'\n');
         let (sender, events) = mpsc::channel();
         std::thread::spawn(move || {
@@ -73,7 +77,7 @@ impl Ffmpeg {
                 .filter_map(|line| log.read(String::from_utf8_lossy(&line).trim_end()))
                 .try_for_each(|event| sender.send(event))
         });
-        Ok(Self { child, events, pictures: BufReader::new(pictures) })
+        Ok(Self { child, events, output: BufReader::new(output) })
     }
 
     /// `None` once the log has ended.

@@ -9,6 +9,7 @@ pub const TOO_MANY_PIXELS: &str = "exceeds specified max pixel count";
 pub enum Event {
     /// The input is open, and frames follow.
     Opened(VideoInfo),
+    /// With its timestamp as the file has it.
     Frame(Position),
     Damage(String),
     /// An error that matters only if the video does not open, as it may be about the sound.
@@ -47,7 +48,7 @@ impl Log {
             self.duration =
                 parts.try_fold(0.0, |sum, part| Some(60.0 * sum + part.parse::<f64>().ok()?));
         } else if text.starts_with("  ") && text.trim_start().starts_with("Stream #0:") {
-            self.info = self.info.take().or_else(|| stream(text, self.duration));
+            self.info = self.info.take().or_else(|| stream(text, &self.container, self.duration));
         } else if text == "Stream mapping:" && !self.opened {
             self.opened = true;
             // ffmpeg reads a short file to its end while it opens it.
@@ -83,19 +84,29 @@ fn frame(line: &str) -> Option<Position> {
 }
 
 /// `Stream #0:1(und): Video: hevc (Main), yuv420p(tv, bt709), 960x540, 26.40 fps, 30 tbr, …`
-fn stream(text: &str, seconds: Option<f64>) -> Option<VideoInfo> {
+fn stream(text: &str, container: &str, seconds: Option<f64>) -> Option<VideoInfo> {
     let description = text.split_once(": Video: ").filter(|_| !text.contains("(attached pic)"))?.1;
     let rate = |unit: &str| {
         let number = description.split(", ").find_map(|field| field.strip_suffix(unit))?;
         number.replace('k', "e3").parse().ok().filter(|&rate: &f64| rate > 0.0)
     };
-    let pixels = description.split(", ").nth(1).unwrap_or("");
-    let is_yuv = ["yuv", "yuy", "yvy", "uyv", "nv", "p0"].iter().any(|s| pixels.starts_with(s));
-    let full_range = pixels.starts_with("yuvj") || pixels.contains("pc");
+    let area = |word: &str| {
+        let (width, height) = word.split_once('x')?;
+        Some(width.parse::<f64>().ok()? * height.parse::<f64>().ok()?)
+    };
+    let format = description.split(", ").nth(1).unwrap_or("");
+    let is_yuv = ["yuv", "yuy", "yvy", "uyv", "nv", "p0"].iter().any(|s| format.starts_with(s));
+    let full_range = format.starts_with("yuvj") || format.contains("pc");
     Some(VideoInfo {
         codec: description.split([' ', ',']).next()?.to_owned(),
         frame_rate: rate(" fps").or_else(|| rate(" tbr")),
         seconds,
+        container: container.to_owned(),
+        pixels: description
+            .split([' ', ','])
+            .filter_map(area)
+            .find(|&area| area > 0.0)
+            .unwrap_or(0.0),
         limited_range: is_yuv && !full_range,
     })
 }
@@ -123,6 +134,8 @@ mod tests {
             codec: "hevc".into(),
             frame_rate: Some(1000.0),
             seconds: Some(3723.5),
+            container: "matroska,webm".into(),
+            pixels: 96.0 * 54.0,
             limited_range: true,
         };
         assert_eq!(

@@ -1,10 +1,14 @@
 //! Grey frames from a video, through the user's ffmpeg: upright, with square pixels, each once.
+//!
+//! A long stretch between cuts is jumped over where the file allows it. Every frame after a jump
+//! is checked against the file's index, and at any doubt the video is decoded from its start.
 
 mod cut;
 mod ffmpeg;
+mod index;
 mod log;
+mod pass;
 
-use std::io::{BufRead, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,12 +16,13 @@ use cdmer_core::{Context, Error, Result};
 use ndarray::Array2;
 
 pub use self::cut::Position;
-use self::ffmpeg::Ffmpeg;
-use self::log::Event;
+use self::ffmpeg::Input;
+use self::index::Index;
+use self::pass::{Landing, Pass};
 use crate::database::Cut;
 
-/// More cuts than this would not fit a command line, so ffmpeg then hands over every frame.
-const MOST_SELECTED_CUTS: usize = 500;
+/// Decoding about this many pixels takes as long as starting ffmpeg again.
+const JUMP_PIXELS: f64 = 1e8;
 
 /// What a video says of itself.
 #[derive(Debug, Clone, PartialEq)]
@@ -27,151 +32,118 @@ pub struct VideoInfo {
     pub frame_rate: Option<f64>,
     /// The length of the whole file, sound included.
     pub seconds: Option<f64>,
+    container: String,
+    /// In one frame; 0 if unknown.
+    pixels: f64,
     /// Whether its luma runs from 16 to 235.
     limited_range: bool,
 }
 
 pub struct Frame {
     pub position: Position,
-    /// `None` outside the cuts.
+    /// It may be `None` outside the cuts.
     pub pixels: Option<Arc<Array2<u8>>>,
 }
 
-/// One decoding pass over a video. Errors leave it to the caller to name the file.
+/// The frames of a video's cuts, in order. Errors leave it to the caller to name the file.
 pub struct Video<'a> {
-    ffmpeg: Ffmpeg,
-    context: &'a Context,
-    cuts: Vec<Cut>,
-    info: VideoInfo,
-    size: Option<(usize, usize)>,
-    frames: u64,
-    /// Frames that were handed out. Filling one again, once it is free, spares its page faults.
-    buffers: Vec<Arc<Array2<u8>>>,
+    input: Input<'a>,
+    cuts: &'a [Cut],
+    pass: Pass<'a>,
+    latest: Option<Position>,
+    /// Frames since the last one in a cut.
+    idle: u64,
+    may_jump: bool,
+    index: Option<Index>,
+    /// After a jump, the numbers that the pass's next frame may have.
+    expected: Option<[u64; 2]>,
 }
 
 impl<'a> Video<'a> {
     /// Starts to decode, on `threads` threads.
-    pub fn open(path: &Path, cuts: &[Cut], threads: usize, context: &'a Context) -> Result<Self> {
+    pub fn open(
+        path: &'a Path,
+        cuts: &'a [Cut],
+        threads: usize,
+        context: &'a Context,
+    ) -> Result<Self> {
         // ffmpeg would wait for ever on a named pipe.
         if !path.is_file() {
             return Err(Error::Data("there is no such video file".into()));
         }
-        let cuts = if cuts.len() > MOST_SELECTED_CUTS { &[Cut::default()] } else { cuts };
-        let ffmpeg = Ffmpeg::start(path, &cut::selection(cuts), threads, context)?;
-        let mut complaint = None;
-        while let Some(event) = ffmpeg.next_event(context)? {
-            match event {
-                Event::Opened(info) => {
-                    return Ok(Self {
-                        ffmpeg,
-                        context,
-                        cuts: cuts.to_vec(),
-                        info,
-                        size: None,
-                        frames: 0,
-                        buffers: Vec::new(),
-                    });
-                }
-                Event::Complaint(cause) => complaint = complaint.or(Some(cause)),
-                Event::Damage(cause) => return Err(unreadable(&cause)),
-                Event::Frame(_) => break,
-            }
-        }
-        Err(unreadable(complaint.as_deref().unwrap_or("it gave no reason")))
+        let input = Input { path, threads, context };
+        let pass = Pass::open(input, cuts, None)?;
+        let may_jump = Index::is_exact_for(&pass.info);
+        Ok(Self { input, cuts, pass, latest: None, idle: 0, may_jump, index: None, expected: None })
     }
 
     pub fn info(&self) -> &VideoInfo {
-        &self.info
+        &self.pass.info
     }
 
-    /// The next frame, or `None` after the last.
+    /// Each frame of a cut, the one after it, and any number of others. `None` after the last.
     pub fn next_frame(&mut self) -> Result<Option<Frame>> {
-        let position = match self.ffmpeg.next_event(self.context)? {
-            Some(Event::Frame(position)) => position,
-            Some(Event::Damage(cause)) => return Err(unreadable(&cause)),
-            None if self.ffmpeg.succeeded() => return Ok(None),
-            _ => return Err(self.stopped()),
-        };
-        self.frames += 1;
-        // ffmpeg counts from the start again when it has to rebuild its filters.
-        if position.number != self.frames {
-            return Err(Error::Data(format!(
-                "the picture's size or format changes at frame {}; split the video there",
-                self.frames
-            )));
+        if self.may_jump && self.idle == 1 {
+            self.jump();
         }
-        let wanted = self.cuts.iter().any(|cut| cut.contains(position));
-        Ok(Some(Frame { position, pixels: wanted.then(|| self.picture()).transpose()? }))
-    }
-
-    fn picture(&mut self) -> Result<Arc<Array2<u8>>> {
-        let (rows, columns) = match self.size {
-            Some(size) => size,
-            None => self.read_size().ok_or_else(|| self.stopped())?,
-        };
-        self.size = Some((rows, columns));
-        self.context.limits.check_frame(columns, rows)?;
-        let free = self.buffers.iter().position(|buffer| Arc::strong_count(buffer) == 1);
-        let new = || Arc::new(Array2::zeros((rows, columns)));
-        let mut buffer = free.map_or_else(new, |index| self.buffers.swap_remove(index));
-        let pixels = Arc::make_mut(&mut buffer).as_slice_mut().expect("the layout is standard");
-        let pictures = &mut self.ffmpeg.pictures;
-        if pictures.skip_until(b'\n').and_then(|_| pictures.read_exact(pixels)).is_err() {
-            return Err(self.stopped());
-        }
-        if self.info.limited_range {
-            pixels.iter_mut().for_each(|level| *level = to_full_range(*level));
-        }
-        self.buffers.push(buffer.clone());
-        Ok(buffer)
-    }
-
-    /// From the header, `YUV4MPEG2 W960 H540 …`.
-    fn read_size(&mut self) -> Option<(usize, usize)> {
-        let mut header = String::new();
-        self.ffmpeg.pictures.read_line(&mut header).ok()?;
-        let field = |key| header.split(' ').find_map(|word| word.strip_prefix(key)?.parse().ok());
-        field('H').zip(field('W'))
-    }
-
-    /// Why ffmpeg ended early.
-    fn stopped(&self) -> Error {
         loop {
-            match self.ffmpeg.next_event(self.context) {
-                Ok(Some(Event::Damage(cause))) => return unreadable(&cause),
-                Ok(Some(_)) => {}
-                Ok(None) => return unreadable("it stopped early"),
-                Err(cancelled) => return cancelled,
+            let Some(frame) = self.next_of_pass()? else { return Ok(None) };
+            if self.latest.is_none_or(|latest| frame.position.number > latest.number) {
+                let wanted = self.cuts.iter().any(|cut| cut.contains(frame.position));
+                (self.latest, self.idle) =
+                    (Some(frame.position), if wanted { 0 } else { self.idle + 1 });
+                return Ok(Some(frame));
             }
         }
     }
-}
 
-/// (level − 16) × 255 / 219, rounded, in 16-bit steps that vectorise.
-fn to_full_range(level: u8) -> u8 {
-    let above_black = u16::from(level.clamp(16, 235) - 16);
-    (above_black + (36 * above_black + 109) / 219) as u8
-}
-
-fn unreadable(cause: &str) -> Error {
-    if cause.contains(log::TOO_MANY_PIXELS) {
-        return Error::Limit("its frames are past the limit; --max-megapixels raises it".into());
-    }
-    let cause = if cause.contains("matches no streams") { "it has no picture" } else { cause };
-    Error::Data(format!(
-        "ffmpeg cannot decode it ({cause}); it is damaged or no video, so copy or export it again"
-    ))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn limited_range_is_stretched_to_the_nearest_level() {
-        for level in 0..=255 {
-            let exact = (f64::from(level) - 16.0) * 255.0 / 219.0;
-            assert_eq!(to_full_range(level), exact.round() as u8);
+    fn next_of_pass(&mut self) -> Result<Option<Frame>> {
+        let next = self.pass.next_frame();
+        let (Some([least, most]), Some(index)) = (self.expected, &self.index) else { return next };
+        match next {
+            Ok(Some(frame)) => {
+                let position = index.at(frame.position.microseconds);
+                if let Some(position) = position.filter(|p| (least..=most).contains(&p.number)) {
+                    self.expected = Some([position.number + 1; 2]);
+                    return Ok(Some(Frame { position, ..frame }));
+                }
+            }
+            Ok(None) if least == most && index.ends_before(least) => return Ok(None),
+            _ => self.input.context.check_cancelled()?,
         }
+        (self.may_jump, self.expected) = (false, None);
+        self.pass = Pass::open(self.input, self.cuts, None)?;
+        self.pass.next_frame()
+    }
+
+    /// Starts again near the next cut, if that is possible and saves time.
+    fn jump(&mut self) -> Option<()> {
+        let (here, info, origin) = (self.latest?, &self.pass.info, self.pass.origin?);
+        let worthwhile = (JUMP_PIXELS / info.pixels).ceil();
+        if self.index.is_none() {
+            // Reading the index starts ffmpeg too, so it must be likely to save more.
+            let ahead = Position {
+                number: here.number.checked_add((2.0 * worthwhile) as u64)?,
+                microseconds: here.microseconds + 2e6 * worthwhile / info.frame_rate?,
+            };
+            let mut to_come = self.cuts.iter().filter(|cut| !cut.is_over(here));
+            if to_come.any(|cut| cut.onset.is_none_or(|onset| onset.is_reached_by(ahead))) {
+                return None;
+            }
+            self.index = Index::read(self.input, self.cuts, origin);
+            self.may_jump = self.index.is_some();
+        }
+        let index =
+            self.index.as_ref().filter(|index| index.at(here.microseconds) == Some(here))?;
+        let onset =
+            index.after(here).find(|&next| self.cuts.iter().any(|cut| cut.contains(next)))?;
+        if index.key_frame_for(onset)? as f64 - (here.number as f64) < worthwhile {
+            return None;
+        }
+        let cuts: Vec<Cut> = self.cuts.iter().filter_map(|&cut| index.by_time(cut, here)).collect();
+        let landing = Landing { origin, microseconds: onset.microseconds };
+        self.pass = Pass::open(self.input, &cuts, Some(landing)).ok()?;
+        self.expected = Some([1, onset.number]);
+        Some(())
     }
 }
