@@ -39,4 +39,6 @@ def row(work: str, ours: float, peer: float, goal: float) -> None:
     """Prints our seconds beside the peer's, and whether peer / ours reaches the goal."""
     ratio = peer / ours
     verdict = f"{goal:.3g}x" + ("" if ratio >= goal else ", missed")
-    print(f"| {work} | {duration(ours)} | {duration(peer)} | {ratio:.2f}x | {verdict} |", flush=True)
+    print(
+        f"| {work} | {duration(ours)} | {duration(peer)} | {ratio:.2f}x | {verdict} |", flush=True
+    )

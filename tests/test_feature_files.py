@@ -170,7 +170,9 @@ def test_several_candidates_are_listed_and_can_be_chosen(cli):
     np.savez("a.npz", lbp=X, hog=X[:, ::-1], coarse=Y % 2, fine=Y)
     assert "`lbp` (24 × 7), `hog` (24 × 7)" in cli.error(*adapt("a.npz"))
     assert "`coarse`" in cli.error(*adapt("a.npz", "--source-vars", "lbp"))
-    assert "did you mean `fine`" in cli.error(*adapt("a.npz", "--source-vars", "lbp,fien"), status=2)
+    assert "did you mean `fine`" in cli.error(
+        *adapt("a.npz", "--source-vars", "lbp,fien"), status=2
+    )
     check(cli, "a.npz", "--source-vars", "lbp,fine")
 
 

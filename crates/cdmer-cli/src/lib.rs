@@ -16,6 +16,11 @@ use clap::Parser;
 
 use crate::console::{Console, Stderr};
 
+/// It reuses freed memory and asks for large pages, where the system's allocator spends longer on
+/// page faults than a small fit spends on arithmetic.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Learns micro-expressions from one database, and labels clips filmed elsewhere
 #[derive(Parser)]
 #[command(name = "cdmer", bin_name = "cdmer", version)]

@@ -8,8 +8,8 @@ use crate::head::{Head, class_pairs};
 use crate::labels::SourceLabels;
 use crate::method::Request;
 use crate::model::{Predictor, Scorer};
+use crate::numeric::margin;
 use crate::numeric::matrix::{gram, product, squared_row_norms};
-use crate::numeric::smo;
 use crate::solution::Solution;
 use crate::{Parameter, Settings, Task, Value};
 
@@ -77,7 +77,7 @@ impl Classifier {
         task.context().limits.check_features(pairs.len(), samples.nrows().max(samples.ncols()))?;
         let margins = pairs
             .into_par_iter()
-            .map(|(a, b)| smo::separate(gram, &members[a], &members[b], cost, task.context()))
+            .map(|(a, b)| margin::separate(gram, &members[a], &members[b], cost, task.context()))
             .collect::<Result<Vec<_>>>()?;
         let mut coefficients = Mat::zeros(samples.nrows(), margins.len());
         for (pair, margin) in margins.iter().enumerate() {

@@ -7,7 +7,7 @@ use cdmer_core::{BlockMap, BlockOrder, Layout, Shows, SignedPermutation, Symmetr
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
-use crate::numeric::lanes::{WIDTH, vectorized};
+use crate::numeric::lanes::{WIDTH, add_scaled, vectorized};
 
 /// The blur's deviation as a share of the face's side: 0.7 of a block on an 8 × 8 grid.
 /// It is about how far a brow or a lip corner lies from the same place in another person's crop.
@@ -18,6 +18,9 @@ pub(crate) enum Invariance {
     Average(SignedPermutation),
     Erase(Vec<Range<usize>>),
     Blur(Vec<MapBlur>),
+    /// Each map's span and bins. Noise and frame rate move all its blocks alike, and an expression
+    /// does not, so the mean block is shrunk until it weighs as much as any one block.
+    Local(Vec<(Range<usize>, usize)>),
 }
 
 impl Invariance {
@@ -32,8 +35,13 @@ impl Invariance {
         Some(Self::Erase(appearance.map(|(_, span)| span).collect()))
     }
 
-    pub fn blur(layout: &Layout) -> Self {
-        Self::Blur(layout.spans().map(|(map, span)| MapBlur::new(map, span)).collect())
+    /// With `folded`, the maps that have a mirror cover half of the face.
+    pub fn blur(layout: &Layout, folded: bool) -> Self {
+        Self::Blur(layout.spans().map(|(map, span)| MapBlur::new(map, span, folded)).collect())
+    }
+
+    pub fn local(layout: &Layout) -> Self {
+        Self::Local(layout.spans().map(|(map, span)| (span, map.bins)).collect())
     }
 
     /// `scratch` is as long as `row`.
@@ -46,6 +54,17 @@ impl Invariance {
                 })
             }
             Self::Erase(spans) => spans.iter().for_each(|span| row[span.clone()].fill(0.0)),
+            Self::Local(maps) => vectorized!(_ => for (span, bins) in maps {
+                let (values, sum) = (&mut row[span.clone()], &mut scratch[..*bins]);
+                let blocks = (values.len() / bins) as f64;
+                sum.fill(0.0);
+                for block in values.chunks_exact(*bins) {
+                    add_scaled(sum, 1.0, block);
+                }
+                for block in values.chunks_exact_mut(*bins) {
+                    add_scaled(block, (blocks.sqrt().recip() - 1.0) / blocks, sum);
+                }
+            }),
             Self::Blur(maps) => vectorized!(simd => for map in maps {
                 let (values, halfway) = (&mut row[map.span.clone()], &mut scratch[map.span.clone()]);
                 let line = values.len() / map.outer.len();
@@ -68,18 +87,19 @@ pub(crate) struct MapBlur {
 }
 
 impl MapBlur {
-    fn new(map: &BlockMap, span: Range<usize>) -> Self {
-        let (outer, inner) = match map.order {
-            BlockOrder::RowMajor => (map.rows, map.columns),
-            BlockOrder::ColumnMajor => (map.columns, map.rows),
-        };
-        Self { span, outer: gaussian_taps(outer), inner: gaussian_taps(inner) }
+    fn new(map: &BlockMap, span: Range<usize>, folded: bool) -> Self {
+        let halves = if folded && map.mirror.is_some() { 2.0 } else { 1.0 };
+        let down = gaussian_taps(map.rows, BLUR * map.rows as f64);
+        let across = gaussian_taps(map.columns, BLUR * halves * map.columns as f64);
+        match map.order {
+            BlockOrder::RowMajor => Self { span, outer: down, inner: across },
+            BlockOrder::ColumnMajor => Self { span, outer: across, inner: down },
+        }
     }
 }
 
 /// A Gaussian cut at three deviations and reflected at the edges, which keeps it symmetric.
-fn gaussian_taps(length: usize) -> Taps {
-    let deviation = BLUR * length as f64;
+fn gaussian_taps(length: usize, deviation: f64) -> Taps {
     let (reach, length) = ((3.0 * deviation) as isize, length as isize);
     let weight = |offset: isize| (-0.5 * (offset as f64 / deviation).powi(2)).exp();
     let total: f64 = (-reach..=reach).map(weight).sum();

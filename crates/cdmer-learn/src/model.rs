@@ -1,5 +1,8 @@
 //! A fitted method, which labels new samples from the target's domain.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use cdmer_core::{Context, Error, Layout, Result};
 use faer::Mat;
 use ndarray::{Array2, ArrayView2};
@@ -9,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::head::Head;
 use crate::kernel::Kernel;
 use crate::labels::in_callers_order;
-use crate::normalize::{self, Fitted, Step};
+use crate::normalize::{self, Fitted, Step, take_roots};
 use crate::numeric::lanes::{dot, vectorized};
 use crate::numeric::matrix::{first_largest, view};
 use crate::task::checked_rows;
@@ -46,6 +49,8 @@ impl Scorer {
 pub(crate) struct Predictor {
     /// Steps of the method's own, after the task's.
     pub steps: Vec<Step>,
+    /// The features that are then square-rooted.
+    pub rooted: Vec<Range<usize>>,
     pub scorer: Scorer,
     pub bias: Vec<f64>,
     pub head: Head,
@@ -53,7 +58,7 @@ pub(crate) struct Predictor {
 
 impl Predictor {
     pub fn new(scorer: Scorer, bias: Vec<f64>, head: Head) -> Self {
-        Self { steps: Vec::new(), scorer, bias, head }
+        Self { steps: Vec::new(), rooted: Vec::new(), scorer, bias, head }
     }
 }
 
@@ -74,6 +79,7 @@ pub struct Model {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 struct Description {
     steps: Vec<Fitted>,
+    rooted: Vec<Range<usize>>,
     layout: Option<Layout>,
     kernel: Option<Kernel>,
     bias: Vec<f64>,
@@ -90,7 +96,7 @@ pub struct ModelParts {
 
 impl Model {
     pub(crate) fn new(task: &crate::Task, classes: Vec<usize>, predictor: Predictor) -> Self {
-        let Predictor { steps, scorer, bias, head } = predictor;
+        let Predictor { steps, rooted, scorer, bias, head } = predictor;
         let own_steps = steps.into_iter().map(Fitted::plain);
         let steps = task.target_steps().iter().cloned().chain(own_steps).collect();
         let kernel = match scorer {
@@ -98,7 +104,10 @@ impl Model {
             Scorer::Expansion { kernel, .. } => Some(kernel),
         };
         let layout = task.layout().cloned();
-        Self { description: Description { steps, layout, kernel, bias, head, classes }, scorer }
+        Self {
+            description: Description { steps, rooted, layout, kernel, bias, head, classes },
+            scorer,
+        }
     }
 
     pub fn width(&self) -> usize {
@@ -118,7 +127,7 @@ impl Model {
 
     /// Labels each row on its own: the result does not depend on the other rows.
     pub fn predict(&self, features: ArrayView2<f64>, context: &Context) -> Result<Prediction> {
-        let Description { steps, layout, bias, head, classes, .. } = &self.description;
+        let Description { steps, rooted, layout, bias, head, classes, .. } = &self.description;
         let width = self.width();
         if features.ncols() != width {
             return Err(Error::Data(format!(
@@ -128,9 +137,11 @@ impl Model {
         }
         let scores: Vec<Vec<f64>> = context.install(|| {
             let rows = normalize::apply(steps, checked_rows(features)?, width, layout.as_ref())?;
-            let score = |row| {
+            let score = |row: &[f64]| {
                 context.check_cancelled()?;
-                Ok(head.scores(&mut self.scorer.outputs(row)?, bias, classes.len()))
+                let mut row = Cow::from(row);
+                rooted.iter().for_each(|span| take_roots(&mut row.to_mut()[span.clone()]));
+                Ok(head.scores(&mut self.scorer.outputs(&row)?, bias, classes.len()))
             };
             rows.par_chunks(width).map(score).collect::<Result<_>>()
         })?;
@@ -175,11 +186,12 @@ impl Model {
             }
         };
         let model = Self { description, scorer };
-        let Description { steps, layout, bias, head, classes, .. } = &model.description;
+        let Description { steps, rooted, layout, bias, head, classes, .. } = &model.description;
         let sound = joined
             && classes.len() > 1
             && bias.len() == outputs
             && head.takes(outputs, classes.len())
+            && rooted.iter().all(|span| span.start <= span.end && span.end <= model.width())
             && steps.iter().all(|step| step.fits(model.width()))
             && layout.as_ref().is_none_or(|layout| layout.check(model.width()).is_ok());
         if sound { Ok(model) } else { Err(damaged("its parts do not fit together")) }

@@ -25,11 +25,12 @@ pub enum Step {
     Reverse,
     Motion,
     Smooth,
+    Local,
 }
 
 impl Step {
     /// Each step with its name and meaning.
-    pub const ALL: [(Self, &str, &str); 9] = [
+    pub const ALL: [(Self, &str, &str); 10] = [
         (Self::L1, "l1", "Divide each row by the sum of its magnitudes"),
         (Self::Sqrt, "sqrt", "Signed square root"),
         (Self::Scale, "scale", "Multiply so that the mean squared row norm is 25"),
@@ -39,6 +40,7 @@ impl Step {
         (Self::Reverse, "reverse", "Average each clip with itself played backwards"),
         (Self::Motion, "motion", "Set to 0 what shows appearance, such as the XY plane"),
         (Self::Smooth, "smooth", "Blur each grid of blocks over the face"),
+        (Self::Local, "local", "Damp what is the same in every block of the face"),
     ];
 
     pub fn name(self) -> &'static str {
@@ -66,7 +68,8 @@ impl Step {
             Self::Mirror => layout.and_then(|it| Invariance::symmetry(it, Symmetry::Mirror)),
             Self::Reverse => layout.and_then(|it| Invariance::symmetry(it, Symmetry::Reversal)),
             Self::Motion => layout.and_then(Invariance::motion),
-            Self::Smooth => layout.map(Invariance::blur),
+            Self::Smooth => layout.map(|it| Invariance::blur(it, false)),
+            Self::Local => layout.map(Invariance::local),
             _ => return Ok(None),
         };
         let cause = match layout {
@@ -139,7 +142,7 @@ fn inverse_or_zero(value: f64) -> f64 {
 
 /// Each column's mean and population variance. Sums are taken about the first row, so that a
 /// constant column gives exactly its value and 0.
-fn moments(rows: &[f64], width: usize) -> (Vec<f64>, Vec<f64>) {
+pub(crate) fn moments(rows: &[f64], width: usize) -> (Vec<f64>, Vec<f64>) {
     const PANEL: usize = 1024;
     let (mut means, mut variances) = (vec![0.0; width], vec![0.0; width]);
     let count = (rows.len() / width) as f64;
@@ -208,7 +211,7 @@ pub(crate) fn apply<'a>(
                 for row in rows.chunks_exact_mut(width) {
                     match invariance {
                         Some(invariance) => invariance.apply(row, scratch),
-                        None => vectorized!(_ => rescale(fitted, row)),
+                        None => rescale(fitted, row),
                     }
                 }
             }
@@ -217,32 +220,28 @@ pub(crate) fn apply<'a>(
     Ok(Cow::Owned(output))
 }
 
-#[inline(always)]
-pub(crate) fn signed_root(value: f64) -> f64 {
-    value.abs().sqrt().copysign(value)
+pub(crate) fn take_roots(values: &mut [f64]) {
+    vectorized!(_ => for value in values {
+        *value = value.abs().sqrt().copysign(*value);
+    })
 }
 
-#[inline(always)]
+pub(crate) fn divide_by_total(row: &mut [f64]) {
+    let total = faer::ColRef::from_slice(row).norm_l1();
+    if total > 0.0 {
+        vectorized!(_ => for value in row {
+            *value /= total;
+        })
+    }
+}
+
 fn rescale(fitted: &Fitted, row: &mut [f64]) {
+    let statistics = fitted.offsets.iter().zip(&fitted.factors);
     match fitted.step {
-        Step::L1 => {
-            let total = faer::ColRef::from_slice(row).norm_l1();
-            let total = if total > 0.0 { total } else { 1.0 };
-            for value in row {
-                *value /= total;
-            }
-        }
-        Step::Sqrt => {
-            for value in row {
-                *value = signed_root(*value);
-            }
-        }
-        _ => {
-            for ((value, offset), factor) in
-                row.iter_mut().zip(&fitted.offsets).zip(&fitted.factors)
-            {
-                *value = (*value - offset) * factor;
-            }
-        }
+        Step::L1 => divide_by_total(row),
+        Step::Sqrt => take_roots(row),
+        _ => vectorized!(_ => for (value, (offset, factor)) in row.iter_mut().zip(statistics) {
+            *value = (*value - offset) * factor;
+        }),
     }
 }

@@ -281,8 +281,12 @@ impl<'a> Pool<'a> {
         let width = features.ncols();
         layout.map(|layout| layout.check(width)).transpose()?;
         context.install(|| {
-            let (rows, _) = normalize::fit_domain(early, checked_rows(features)?, width, layout)?;
-            let whole = Task::of_rows(rows, Cow::from(&[][..]), width, layout, context);
+            let (rows, target_steps) =
+                normalize::fit_domain(early, checked_rows(features)?, width, layout)?;
+            let whole = Task {
+                target_steps,
+                ..Task::of_rows(rows, Cow::from(&[][..]), width, layout, context)
+            };
             if later.is_empty() && whole.source_count() <= 4 * width.min(1000) {
                 whole.source_gram()?;
             }
@@ -304,8 +308,12 @@ impl<'a> Pool<'a> {
             let (source, steps) =
                 normalize::fit_domain(&self.later_steps, gather(train), *width, *layout)?;
             let target = normalize::apply(&steps, gather(test), *width, *layout)?;
-            let task =
-                Task { is_fold: true, ..Task::of_rows(source, target, *width, *layout, context) };
+            let target_steps = [&self.whole.target_steps[..], &steps].concat();
+            let task = Task {
+                is_fold: true,
+                target_steps,
+                ..Task::of_rows(source, target, *width, *layout, context)
+            };
             if let Some(gram) = self.whole.source_gram.0.get() {
                 let size = train.len();
                 task.source_gram

@@ -28,6 +28,7 @@ registry! {
     tgsr,
     tkrm,
     idsda,
+    auto,
 }
 
 /// Finds a method by its name, in any letter case.

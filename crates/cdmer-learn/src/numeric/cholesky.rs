@@ -8,6 +8,10 @@ use fearless_simd::prelude::*;
 
 use super::lanes::{Lane, Square, WIDTH, dot, flat, flat_mut, zeros};
 
+/// Solvers raise a squared pivot to this share of its diagonal entry. A dependent column then gives
+/// a long step along the null space, which ends where it has pushed another entry out.
+pub const PIVOT_FLOOR: f64 = 1e-14;
+
 /// Everything outside the upper triangle of the first `size` lines is zero, so the solves run
 /// on whole lanes.
 #[derive(Default)]

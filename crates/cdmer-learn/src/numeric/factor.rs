@@ -48,6 +48,11 @@ impl Spectrum {
         Ok(Self { vectors: product(rows.transpose(), weights.as_ref()), values })
     }
 
+    pub fn pseudo_inverse(&self) -> Mat<f64> {
+        scaled_columns(self.vectors.as_ref(), |axis| self.values[axis].recip())
+            * self.vectors.transpose()
+    }
+
     pub fn rank(&self) -> usize {
         self.values.len()
     }

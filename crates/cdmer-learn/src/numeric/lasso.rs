@@ -9,14 +9,12 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
+use rayon::prelude::*;
 
-use super::cholesky::Cholesky;
+use super::cholesky::{Cholesky, PIVOT_FLOOR};
 use super::lanes::{Lane, Square, WIDTH, flat, flat_mut, position, vectorized, zeros};
 use super::matrix::Sparse;
 
-/// A squared pivot is raised to this share of its diagonal entry. A dependent column then gives
-/// a long step along the null space, which ends where it has pushed another entry out.
-const PIVOT_FLOOR: f64 = 1e-14;
 /// Below this share a column counts as dependent, and may only join alone.
 const INDEPENDENT: f64 = 1e-11;
 /// How far a slope may pass the penalty, as a share of it, beyond what rounding explains.
@@ -73,14 +71,18 @@ impl Quadratic {
     /// Solves one lasso for each column of `linear`, starting from and replacing `solutions`.
     /// Returns whether all converged.
     pub fn solve_columns(&self, linear: &Mat<f64>, penalty: f64, solutions: &mut [Sparse]) -> bool {
-        let mut lasso = Lasso::new(self);
-        let mut converged = true;
-        for (column, solution) in solutions.iter_mut().enumerate() {
+        // A job should outweigh its hand-over to another thread.
+        let held: usize = solutions.iter().map(Vec::len).sum();
+        let entries = if held == 0 { self.size / 16 } else { held / solutions.len() };
+        let columns_a_job = 100_000 / (1 + entries * entries * self.size / 8);
+        let columns = solutions.par_iter_mut().enumerate().with_min_len(columns_a_job.max(1));
+        let solve = |lasso: &mut Lasso, (column, solution): (usize, &mut Sparse)| {
             lasso.start_from(solution);
-            converged &= lasso.solve(linear.col_as_slice(column), penalty);
+            let converged = lasso.solve(linear.col_as_slice(column), penalty);
             *solution = lasso.solution();
-        }
-        converged
+            converged
+        };
+        columns.map_init(|| Lasso::new(self), solve).reduce(|| true, |a, b| a && b)
     }
 }
 

@@ -5,5 +5,5 @@ mod cholesky;
 pub mod factor;
 pub mod lanes;
 pub mod lasso;
+pub mod margin;
 pub mod matrix;
-pub mod smo;

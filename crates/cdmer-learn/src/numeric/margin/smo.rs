@@ -1,101 +1,22 @@
-//! The one SVM solver, for two classes. With βᵢ = yᵢαᵢ it maximises yᵀβ − ½βᵀKβ, where Σβ = 0
-//! and each yᵢβᵢ lies in [0, C].
-//!
-//! It is sequential minimal optimisation with the second-order choice of pairs and the stopping
-//! rule of LIBSVM (Fan, Chen and Lin, 2005), in SIMD and with a 64-bit kernel.
+//! Sequential minimal optimisation with LIBSVM's second-order choice of pairs (Fan, Chen and Lin,
+//! 2005), in SIMD. It is quickest where the problem is well conditioned.
 
-use cdmer_core::{Context, Result};
-use faer::Mat;
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
-use super::lanes::{Lane, flat, flat_mut, padded, position, vectorized};
+use super::{KernelView, TOLERANCE, Variable};
+use crate::numeric::lanes::{Lane, flat, flat_mut, padded, position, vectorized};
 
-const TOLERANCE: f64 = 1e-7;
-const MOST_STEPS: usize = 10_000_000;
 const LEAST_CURVATURE: f64 = 1e-12;
 
-pub struct Margin {
-    /// Each sample's index in the kernel, and its β.
-    pub coefficients: Vec<(usize, f64)>,
-    pub bias: f64,
-    pub converged: bool,
-}
-
-#[derive(Clone, Copy)]
-struct Variable {
-    sample: usize,
-    value: f64,
-    low: f64,
-    high: f64,
-    /// yᵢ − Σⱼ Kᵢⱼβⱼ
-    slope: f64,
-}
-
-impl Variable {
-    fn can_rise(&self) -> bool {
-        self.value < self.high
-    }
-
-    fn can_fall(&self) -> bool {
-        self.value > self.low
-    }
-}
-
-/// Separates the samples `positive` from the samples `negative` of a kernel matrix.
-pub fn separate(
-    kernel: &Mat<f64>,
-    positive: &[usize],
-    negative: &[usize],
-    cost: f64,
-    context: &Context,
-) -> Result<Margin> {
-    let side = |low, high, slope| move |&sample| Variable { sample, value: 0.0, low, high, slope };
-    let mut variables: Vec<Variable> = (positive.iter().map(side(0.0, cost, 1.0)))
-        .chain(negative.iter().map(side(-cost, 0.0, -1.0)))
-        .collect();
-    let mut steps = 0;
-    let (top, bottom) = loop {
-        context.check_cancelled()?;
-        let slopes = |keep: fn(&Variable) -> bool| {
-            variables.iter().filter(move |v| keep(v)).map(|v| v.slope)
-        };
-        let top = slopes(Variable::can_rise).fold(f64::NEG_INFINITY, f64::max);
-        let bottom = slopes(Variable::can_fall).fold(f64::INFINITY, f64::min);
-        if top - bottom < TOLERANCE || steps >= MOST_STEPS.max(100 * variables.len()) {
-            break (top, bottom);
-        }
-        // Variables pressed against a bound sit the round out, which keeps its vectors short.
-        let in_play =
-            |v: &Variable| (v.can_rise() && v.slope >= bottom) || (v.can_fall() && v.slope <= top);
-        let (mut playing, mut resting): (Vec<_>, Vec<_>) =
-            variables.iter().partition(|v| in_play(v));
-        let before = playing.clone();
-        let budget = (3 * variables.len()).max(steps / 4).min(100_000);
-        steps += 1 + vectorized!(simd => Round::new(kernel, &mut playing).play(simd, budget));
-        for (now, before) in playing.iter().zip(before).filter(|(a, b)| a.value != b.value) {
-            let (column, change) = (kernel.col_as_slice(now.sample), now.value - before.value);
-            resting.iter_mut().for_each(|v: &mut Variable| v.slope -= change * column[v.sample]);
-        }
-        playing.append(&mut resting);
-        variables = playing;
-    };
-    let free: Vec<f64> =
-        variables.iter().filter(|v| v.can_rise() && v.can_fall()).map(|v| v.slope).collect();
-    Ok(Margin {
-        coefficients: variables.iter().map(|v| (v.sample, v.value)).collect(),
-        bias: if free.is_empty() {
-            (top + bottom) / 2.0
-        } else {
-            free.iter().sum::<f64>() / free.len() as f64
-        },
-        converged: top - bottom < TOLERANCE,
-    })
+/// Takes up to `budget` steps among `variables`, and returns how many.
+pub fn improve(kernel: KernelView, variables: &mut [Variable], budget: usize) -> usize {
+    vectorized!(simd => Round::new(kernel, variables).play(simd, budget))
 }
 
 /// The variables in play, laid out for SIMD.
 struct Round<'a> {
-    kernel: &'a Mat<f64>,
+    kernel: KernelView<'a>,
     variables: &'a mut [Variable],
     slopes: Vec<Lane>,
     diagonal: Vec<Lane>,
@@ -112,12 +33,12 @@ fn barrier(open: bool) -> f64 {
 }
 
 impl<'a> Round<'a> {
-    fn new(kernel: &'a Mat<f64>, variables: &'a mut [Variable]) -> Self {
+    fn new(kernel: KernelView<'a>, variables: &'a mut [Variable]) -> Self {
         let each = |value: &dyn Fn(&Variable) -> f64, pad| padded(variables.iter().map(value), pad);
         Self {
             kernel,
             slopes: each(&|v| v.slope, 0.0),
-            diagonal: each(&|v| kernel[(v.sample, v.sample)], 0.0),
+            diagonal: each(&|v| kernel.column(v.sample)(v.sample), 0.0),
             no_rise: each(&|v| barrier(v.can_rise()), f64::INFINITY),
             no_fall: each(&|v| barrier(v.can_fall()), f64::INFINITY),
             scores: each(&|v| v.slope - barrier(v.can_rise()), f64::NEG_INFINITY),
@@ -144,8 +65,8 @@ impl<'a> Round<'a> {
     #[inline(always)]
     fn gather(&mut self, index: usize) {
         if self.columns[index].is_empty() {
-            let column = self.kernel.col_as_slice(self.variables[index].sample);
-            self.columns[index] = padded(self.variables.iter().map(|v| column[v.sample]), 0.0);
+            let column = self.kernel.column(self.variables[index].sample);
+            self.columns[index] = padded(self.variables.iter().map(|v| column(v.sample)), 0.0);
         }
     }
 

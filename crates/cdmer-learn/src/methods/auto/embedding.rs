@@ -1,0 +1,127 @@
+//! The features that the regression sees. After the square roots, every step is linear.
+
+use std::ops::Range;
+
+use cdmer_core::{Result, Shows, Values};
+use faer::Mat;
+use rayon::prelude::*;
+
+use super::fold::Fold;
+use super::whitening::Whitening;
+use crate::invariance::Invariance;
+use crate::normalize::{divide_by_total, take_roots};
+use crate::{Step, Task};
+
+pub struct Embedding {
+    /// What it does, in words.
+    pub account: String,
+    pub rooted: Vec<Range<usize>>,
+    /// Whether rows are counts, which are first divided by their total.
+    are_counts: bool,
+    face: Option<(Fold, [Invariance; 2])>,
+    whitening: Whitening,
+    input_width: usize,
+}
+
+impl Embedding {
+    /// Decides on the source alone. Also returns the embedded source and target, row after row.
+    pub fn fit(task: &Task) -> Result<(Self, [Vec<f64>; 2])> {
+        let mut this = Self::plan(task);
+        let embed = |rows| this.before_whitening(rows);
+        let [source, target] = task.values();
+        let mut embedded: [Vec<f64>; 2] = rayon::join(|| embed(source), || embed(target)).into();
+        let width = this.width();
+        this.whitening = match &this.face {
+            Some((fold, _)) => Whitening::of_bins(&embedded[0], &fold.layout)?,
+            None => Whitening::of_features(&embedded[0], width),
+        };
+        let rows = embedded.par_iter_mut().flat_map(|rows| rows.par_chunks_mut(width));
+        rows.for_each_init(|| vec![0.0; width], |scratch, row| this.whitening.apply(row, scratch));
+        Ok((this, embedded))
+    }
+
+    fn plan(task: &Task) -> Self {
+        let source = task.values()[0];
+        let reshaped = |step| matches!(step, Step::Sqrt | Step::Center | Step::Zscore);
+        let is_raw = !task.target_steps().iter().any(|fitted| reshaped(fitted.step));
+        let (mut done, mut rooted, mut are_counts) = (Vec::new(), Vec::new(), false);
+        let face = task.layout().map(|layout| {
+            let fold = Fold::new(layout);
+            let maps = &fold.layout.maps;
+            let histograms =
+                maps.iter().zip(&fold.spans).filter(|it| it.0.values == Values::Histogram);
+            rooted.extend(histograms.filter(|_| is_raw).map(|(_, span)| span.clone()));
+            let steps = [
+                (!rooted.is_empty(), "square roots"),
+                (maps.len() < layout.maps.len() && maps[0].shows == Shows::Motion, "motion only"),
+                (maps.iter().any(|map| map.mirror.is_some()), "mirror"),
+                (maps.iter().any(|map| map.reversal.is_some()), "time reversal"),
+                (true, "smoothed, local, whitened bins"),
+            ];
+            done.extend(steps.into_iter().filter_map(|(applies, words)| applies.then_some(words)));
+            let spatial = [Invariance::blur(&fold.layout, true), Invariance::local(&fold.layout)];
+            (fold, spatial)
+        });
+        if face.is_none() {
+            done.push("no known layout");
+            if is_raw && source.iter().all(|&value| value >= 0.0) {
+                // Rows that are mostly zeros are bags of counts, whose totals say little.
+                are_counts =
+                    2 * source.iter().filter(|&&value| value == 0.0).count() > source.len();
+                rooted.push(0..task.width());
+                done.push(if are_counts { "square roots of shares" } else { "square roots" });
+            }
+            done.push("evened variances");
+        }
+        let account = format!("Features: {}", done.join(", "));
+        let whitening = Whitening::Features(Vec::new());
+        Self { account, rooted, are_counts, face, whitening, input_width: task.width() }
+    }
+
+    pub fn width(&self) -> usize {
+        self.face.as_ref().map_or(self.input_width, |(fold, _)| fold.layout.width())
+    }
+
+    /// The steps before the square roots.
+    pub fn steps(&self) -> Vec<Step> {
+        self.are_counts.then_some(Step::L1).into_iter().collect()
+    }
+
+    fn before_whitening(&self, rows: &[f64]) -> Vec<f64> {
+        let width = self.width();
+        let mut embedded = vec![0.0; rows.len() / self.input_width * width];
+        let pairs = rows.par_chunks(self.input_width).zip(embedded.par_chunks_mut(width));
+        let scratch = || vec![0.0; self.input_width];
+        pairs.with_min_len(8).for_each_init(scratch, |scratch, (row, out)| {
+            let rooted = if self.face.is_some() { &mut *scratch } else { &mut *out };
+            rooted.copy_from_slice(row);
+            if self.are_counts {
+                divide_by_total(rooted);
+            }
+            self.rooted.iter().for_each(|span| take_roots(&mut rooted[span.clone()]));
+            if let Some((fold, spatial)) = &self.face {
+                fold.apply(scratch, out);
+                spatial.iter().for_each(|step| step.apply(out, &mut scratch[..width]));
+            }
+        });
+        embedded
+    }
+
+    /// Turns weights on the embedding into weights on the square-rooted features.
+    pub fn pull_back(&self, weights: &Mat<f64>) -> Mat<f64> {
+        let mut pulled = Mat::zeros(self.input_width, weights.ncols());
+        let mut scratch = vec![0.0; self.width()];
+        for class in 0..weights.ncols() {
+            let mut column = weights.col_as_slice(class).to_vec();
+            self.whitening.apply(&mut column, &mut scratch);
+            match &self.face {
+                Some((fold, spatial)) => {
+                    spatial.iter().rev().for_each(|step| step.apply(&mut column, &mut scratch));
+                    fold.add_transposed(&column, pulled.col_as_slice_mut(class));
+                }
+                None => pulled.col_as_slice_mut(class).copy_from_slice(&column),
+            }
+        }
+        pulled
+    }
+}
