@@ -9,10 +9,9 @@ pub(super) fn window(at: f32, border: f32) -> f32 {
 }
 
 /// Normal equations, one a row, with the right side after the unknowns.
-pub(super) type Equations = [[f32; 8]; UNKNOWNS];
+pub(super) type Equations = [[f32; UNKNOWNS + 1]; UNKNOWNS];
 
 /// Adds the wish that `slopes` · unknowns = `target`.
-#[inline(always)]
 pub(super) fn add_equation(
     equations: &mut Equations,
     weight: f32,
@@ -21,7 +20,7 @@ pub(super) fn add_equation(
 ) {
     let [a, b, c, d, e, f] = slopes;
     for (equation, slope) in equations.iter_mut().zip(slopes) {
-        for (sum, term) in equation.iter_mut().zip([a, b, c, d, e, f, target, 0.0]) {
+        for (sum, term) in equation.iter_mut().zip([a, b, c, d, e, f, target]) {
             *sum += weight * slope * term;
         }
     }

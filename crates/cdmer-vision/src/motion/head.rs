@@ -4,14 +4,17 @@
 //! the parts of the face that move by themselves have little say.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, dispatch, f32x16};
 
-use super::fit::{Equations, UNKNOWNS, add_equation, solve, window};
-use super::image::{HALVING_BLUR, Image, Sampler};
+use super::fit::{Equations, UNKNOWNS, solve, window};
+use super::image::{HALVING_BLUR, Image};
+use super::sampler::{LANES, Sampler, load};
 
 const MOST_STEPS: usize = 12;
 /// A step that moves no pixel further than this is the last.
-const SETTLED: f32 = 0.005;
+const SETTLED: f32 = 0.01;
+/// A longer step than this may have been misled by fine detail.
+const NEAR: f32 = 0.15;
 /// Smoothing is one-sided this near the border, so those pixels would differ by themselves.
 const MARGIN: f32 = 1.0;
 
@@ -40,23 +43,32 @@ impl Pose {
         let (sampler, [centre_x, centre_y]) = (Sampler::new(frame), frame.centre());
         let to_x = centre_x + self.shift[0] * frame.columns as f32;
         let to_y = centre_y + self.shift[1] * frame.rows as f32;
-        let (scale, n) = (1.0 + self.growth, frame.columns);
-        let (mut levels, mut inside) = (Image::zeros(frame.size()), Image::zeros(frame.size()));
-        let still = vec![0.0; n];
-        let lines = levels.values.chunks_exact_mut(n).zip(inside.values.chunks_exact_mut(n));
-        for (row, (levels, inside)) in lines.enumerate() {
-            let [u, v] = flow.map_or([&still[..]; 2], |[u, v]| [u.row(row), v.row(row)]);
-            for column in 0..n {
-                let x = column as i32 as f32 - centre_x + u[column];
-                let y = row as f32 - centre_y + v[column];
-                let (x, y) =
-                    (to_x + (scale * x - self.turn * y), to_y + (scale * y + self.turn * x));
-                let (level, within) = sampler.at(simd, x, y);
-                levels[column] = level + self.gain * (level - 128.0) + self.offset;
-                inside[column] = (within - margin).clamp(0.0, 1.0);
+        let (scale, n, pixels) = (1.0 + self.growth, frame.columns, frame.values.len());
+        // A row's last vector runs on into the next row, which then overwrites it.
+        let [mut levels, mut weights] = [0, 1].map(|_| vec![0.0; pixels + LANES]);
+        let flow =
+            flow.map(|flow| flow.each_ref().map(|part| [&part.values[..], &[0.0; LANES]].concat()));
+        let lanes = f32x16::from_fn(simd, |lane| lane as f32);
+        for row in 0..frame.rows {
+            for column in (0..n).step_by(LANES) {
+                let at = row * n + column;
+                let mut x = lanes + (column as f32 - centre_x);
+                let mut y = f32x16::splat(simd, row as f32 - centre_y);
+                if let Some([u, v]) = &flow {
+                    (x, y) = (x + load(simd, u, at), y + load(simd, v, at));
+                }
+                let (x, y) = (x * scale - y * self.turn + to_x, y * scale + x * self.turn + to_y);
+                let level = sampler.at(simd, x, y);
+                let level = level + (level - 128.0) * self.gain + self.offset;
+                level.store_slice(&mut levels[at..at + LANES]);
+                let weight = (sampler.depth(x, y) - margin).max(0.0).min(1.0);
+                weight.store_slice(&mut weights[at..at + LANES]);
             }
         }
-        [levels, inside]
+        [levels, weights].map(|mut values| {
+            values.truncate(pixels);
+            Image { rows: frame.rows, columns: n, values }
+        })
     }
 }
 
@@ -71,7 +83,7 @@ pub(crate) struct Tracker {
 struct Template {
     onset: Image,
     /// What a shift right and down, growth, turn, gain and offset each do to each pixel.
-    slopes: Vec<[f32; UNKNOWNS]>,
+    slopes: [Vec<f32>; UNKNOWNS],
     window: Vec<f32>,
 }
 
@@ -88,18 +100,21 @@ impl Tracker {
     /// then remains.
     pub fn follow(&self, frame: &Image, mut pose: Pose) -> (Pose, f32) {
         dispatch!(self.level, simd => {
-            let pyramid = frame.resampled(self.size, HALVING_BLUR).pyramid();
-            let mut difference = 0.0;
-            for (template, frame) in self.templates.iter().zip(&pyramid).rev() {
-                for _ in 0..MOST_STEPS {
-                    let (moved, remaining) = template.step(simd, frame, &mut pose);
-                    difference = remaining;
-                    if moved < SETTLED {
-                        break;
-                    }
+            let mut pyramid = vec![frame.resampled(self.size, HALVING_BLUR)];
+            let (mut depth, mut steps, mut descended) = (0, 0, false);
+            loop {
+                let (moved, difference) = self.templates[depth].step(simd, &pyramid[depth], &mut pose);
+                steps += 1;
+                // Most frames lie close to the one before, and need no coarser level.
+                if moved > NEAR && !descended {
+                    pyramid = pyramid.remove(0).pyramid();
+                    (depth, steps, descended) = (pyramid.len() - 1, 0, true);
+                } else if depth > 0 && (moved < NEAR / 2.0 || steps == MOST_STEPS) {
+                    (depth, steps) = (depth - 1, 0);
+                } else if moved < SETTLED || steps == MOST_STEPS {
+                    return (pose, difference);
                 }
             }
-            (pose, difference)
         })
     }
 }
@@ -114,29 +129,36 @@ impl Template {
             let slopes = [a, b, a * x + b * y, b * x - a * y, onset.values[index] - 128.0, 1.0];
             (slopes, window(x, centre_x - MARGIN) * window(y, centre_y - MARGIN))
         };
-        let (slopes, window) = (0..onset.values.len()).map(pixel).unzip();
+        let (by_pixel, window): (Vec<_>, _) = (0..onset.values.len()).map(pixel).unzip();
+        let slopes = std::array::from_fn(|i| by_pixel.iter().map(|slopes| slopes[i]).collect());
         Self { onset, slopes, window }
     }
 
     /// Improves the pose. Returns how far that moved the border, and the difference before it.
     #[inline(always)]
     fn step<S: Simd>(&self, simd: S, frame: &Image, pose: &mut Pose) -> (f32, f32) {
-        let [Image { values: mut residuals, .. }, Image { values: mut weights, .. }] =
-            pose.undo(simd, frame, None, MARGIN);
-        let (mut total, mut absolute, mut squared) = (f32::MIN_POSITIVE, 0.0, 0.0);
-        for (i, (residual, weight)) in residuals.iter_mut().zip(&mut weights).enumerate() {
-            *residual -= self.onset.values[i];
-            *weight *= self.window[i];
-            total += *weight;
-            absolute += *weight * residual.abs();
-            squared += *weight * *residual * *residual;
+        let [mut residuals, mut weights] =
+            pose.undo(simd, frame, None, MARGIN).map(|image| image.values);
+        for (residual, onset) in residuals.iter_mut().zip(&self.onset.values) {
+            *residual = onset - *residual;
         }
-        let scale = (absolute / total).max(0.1);
+        let mut weighted = multiply(&weights, &self.window);
+        let total = dot(simd, &weights, &self.window).max(f32::MIN_POSITIVE);
+        let sizes: Vec<f32> = residuals.iter().map(|residual| residual.abs()).collect();
+        let scale = (dot(simd, &weighted, &sizes) / total).max(0.1);
+        let squared = dot(simd, &multiply(&weighted, &residuals), &residuals);
+        for ((weight, weighted), residual) in weights.iter_mut().zip(&weighted).zip(&residuals) {
+            *weight = weighted / (scale * scale + residual * residual) * (scale * scale);
+        }
 
         let mut equations = Equations::default();
-        for ((slopes, &residual), weight) in self.slopes.iter().zip(&residuals).zip(weights) {
-            let weight = weight / (1.0 + residual * residual / (scale * scale));
-            add_equation(&mut equations, weight, *slopes, -residual);
+        for (i, slopes) in self.slopes.iter().enumerate() {
+            weighted = multiply(&weights, slopes);
+            for (j, others) in self.slopes.iter().enumerate().skip(i) {
+                equations[i][j] = dot(simd, &weighted, others);
+                equations[j][i] = equations[i][j];
+            }
+            equations[i][UNKNOWNS] = dot(simd, &weighted, &residuals);
         }
         let [right, down, growth, turn, gain, offset] = solve(equations);
 
@@ -152,4 +174,24 @@ impl Template {
         pose.offset += share * offset;
         (moved, squared / total)
     }
+}
+
+#[inline(always)]
+fn multiply(a: &[f32], b: &[f32]) -> Vec<f32> {
+    let mut products = a.to_vec();
+    for (product, b) in products.iter_mut().zip(b) {
+        *product *= b;
+    }
+    products
+}
+
+/// Summed in one order on every processor.
+#[inline(always)]
+fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut sums = f32x16::splat(simd, 0.0);
+    for (a, b) in a.iter().zip(b) {
+        sums += load(simd, a, 0) * load(simd, b, 0);
+    }
+    sums.to_array().into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
 }

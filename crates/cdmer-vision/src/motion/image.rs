@@ -1,7 +1,5 @@
 //! Images of floats, and the filters that motion needs. Each filter treats left and right alike.
 
-use fearless_simd::f32x4;
-use fearless_simd::prelude::*;
 use ndarray::ArrayView2;
 
 /// The pyramid stops before a side gets shorter than this.
@@ -160,44 +158,4 @@ fn sorted([a, b, c]: [f32; 3]) -> [f32; 3] {
     let (b, c) = pair(b, c);
     let (a, b) = pair(a, b);
     [a, b, c]
-}
-
-/// An image that can be read between its pixels, bicubically.
-pub(crate) struct Sampler {
-    padded: Image,
-    last: [f32; 2],
-}
-
-impl Sampler {
-    #[inline(always)]
-    pub fn new(image: &Image) -> Self {
-        Self { padded: image.padded(2), last: image.centre().map(|half| 2.0 * half) }
-    }
-
-    /// The value at x and y, or at the nearest point of the image; and how far inside the image
-    /// the point lies, which is negative outside.
-    #[inline(always)]
-    pub fn at<S: Simd>(&self, simd: S, x: f32, y: f32) -> (f32, f32) {
-        let (near_x, near_y) = (x.max(0.0).min(self.last[0]), y.max(0.0).min(self.last[1]));
-        let (left, top) = (near_x as u32, near_y as u32);
-        let across = cubic_weights(simd, near_x - left as f32);
-        let down = cubic_weights(simd, near_y - top as f32).to_array();
-        let stride = self.padded.columns;
-        let patch = &self.padded.values[(top as usize + 1) * stride + left as usize + 1..];
-        let mut sums = f32x4::splat(simd, 0.0);
-        for (row, weight) in down.into_iter().enumerate() {
-            sums += f32x4::from_slice(simd, &patch[row * stride..][..4]) * weight;
-        }
-        let [a, b, c, d] = (sums * across).to_array();
-        ((a + b) + (c + d), x.min(self.last[0] - x).min(y.min(self.last[1] - y)))
-    }
-}
-
-/// The weights of Keys' cubic for the four pixels around a point, `t` past the second.
-#[inline(always)]
-fn cubic_weights<S: Simd>(simd: S, t: f32) -> f32x4<S> {
-    let cubes = f32x4::load_array(simd, [-0.5, 1.5, -1.5, 0.5]);
-    let squares = f32x4::load_array(simd, [1.0, -2.5, 2.0, -0.5]);
-    let lines = f32x4::load_array(simd, [-0.5, 0.0, 0.5, 0.0]);
-    ((cubes * t + squares) * t + lines) * t + f32x4::load_array(simd, [0.0, 1.0, 0.0, 0.0])
 }

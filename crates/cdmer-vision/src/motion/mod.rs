@@ -5,6 +5,7 @@ mod fit;
 mod head;
 mod image;
 mod residue;
+mod sampler;
 mod tvl1;
 
 pub(crate) use draw::draw_flow;

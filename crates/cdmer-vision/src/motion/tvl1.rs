@@ -10,12 +10,12 @@
 //! a still face keeps plain TV, which holds noise down best.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x16};
+use fearless_simd::{Level, dispatch};
 
 use super::head::Pose;
 use super::image::Image;
+use super::sampler::{LANES, load};
 
-const LANES: usize = 16;
 /// How tightly the smoothed flow is tied to the one that fits the frames.
 const THETA: f32 = 0.3;
 /// The dual step: the largest that converges.
@@ -89,11 +89,6 @@ struct Solver {
     reach: Vec<f32>,
     /// What Huber's rounding does to the duals at each step.
     damping: f32,
-}
-
-#[inline(always)]
-fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> f32x16<S> {
-    f32x16::from_slice(simd, &values[at..at + LANES])
 }
 
 impl Solver {
