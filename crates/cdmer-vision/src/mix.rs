@@ -15,7 +15,8 @@ pub(crate) struct Taps {
 
 pub(crate) struct Mixer {
     taps: Vec<Taps>,
-    /// Some columns of every row of the input.
+    rows: usize,
+    /// Some columns of the latest rows of the input, in a ring that stays in the first-level cache.
     strip: Vec<Lanes>,
 }
 
@@ -24,37 +25,44 @@ pub(crate) struct Mixer {
 struct Lanes([[f32; 16]; 4]);
 
 impl Mixer {
+    /// The taps move down the `rows` of the input, never up.
     pub fn new(rows: usize, taps: Vec<Taps>) -> Self {
-        Self { taps, strip: vec![Lanes([[0.0; 16]; 4]); rows] }
+        let longest = taps.iter().map(|taps| taps.weights.len()).max().unwrap_or(0);
+        Self { taps, rows, strip: vec![Lanes([[0.0; 16]; 4]); longest.next_power_of_two()] }
     }
 
     /// The rows of the input.
     pub fn rows(&self) -> usize {
-        self.strip.len()
+        self.rows
     }
 
     /// The rows of `input` and `output` are `width` long. The sums are rounded and clamped.
     #[inline(always)]
     pub fn mix<S: Simd>(&mut self, simd: S, input: &[u8], width: usize, output: &mut [u8]) {
+        let strip = &mut self.strip[..];
+        let ring = strip.len() - 1;
         for start in (0..width).step_by(LANES) {
             // The last strip overlaps the one before it, so that it too is whole.
             let start = start.min(width.saturating_sub(LANES));
-            for (row, floats) in self.strip.iter_mut().enumerate() {
-                let rest = &input[row * width + start..];
-                let levels = match rest.first_chunk() {
-                    Some(whole) => u8x64::load_array_ref(simd, whole),
-                    None => u8x64::from_fn(simd, |i| rest.get(i).copied().unwrap_or(0)),
-                };
-                let (low, high) = levels.widen();
-                let ((a, b), (c, d)) = (low.widen(), high.widen());
-                for (floats, levels) in floats.0.iter_mut().zip([a, b, c, d]) {
-                    levels.bitcast::<i32x16<S>>().to_float::<f32x16<S>>().store_array(floats);
-                }
-            }
+            let mut loaded = 0;
             for (taps, row) in self.taps.iter().zip(output.chunks_exact_mut(width)) {
+                while loaded < taps.first + taps.weights.len() {
+                    let (rest, floats) =
+                        (&input[loaded * width + start..], &mut strip[loaded & ring]);
+                    let levels = match rest.first_chunk() {
+                        Some(whole) => u8x64::load_array_ref(simd, whole),
+                        None => u8x64::from_fn(simd, |i| rest.get(i).copied().unwrap_or(0)),
+                    };
+                    let (low, high) = levels.widen();
+                    let ((a, b), (c, d)) = (low.widen(), high.widen());
+                    for (floats, levels) in floats.0.iter_mut().zip([a, b, c, d]) {
+                        levels.bitcast::<i32x16<S>>().to_float::<f32x16<S>>().store_array(floats);
+                    }
+                    loaded += 1;
+                }
                 let mut sums = [f32x16::splat(simd, 0.0); 4];
-                for (floats, &weight) in self.strip[taps.first..].iter().zip(&taps.weights) {
-                    for (sum, floats) in sums.iter_mut().zip(&floats.0) {
+                for (&weight, from) in taps.weights.iter().zip(taps.first..) {
+                    for (sum, floats) in sums.iter_mut().zip(&strip[from & ring].0) {
                         *sum += f32x16::load_array_ref(simd, floats) * weight;
                     }
                 }

@@ -41,6 +41,8 @@ pub(crate) const GRIDS: Setting = Setting {
 };
 
 const SIDES: RangeInclusive<usize> = 1..=2048;
+/// In a clip after interpolation. Each takes five bytes on each thread.
+const MOST_VOXELS: usize = 1 << 27;
 
 /// Parses settings, and records each in one spelling so that equal settings compare equal.
 pub(crate) struct Settings {
@@ -95,7 +97,8 @@ impl Settings {
     }
 
     pub fn frames(&mut self) -> Result<usize> {
-        self.whole(FRAMES, 2..=1024)
+        let [rows, columns] = self.size()?;
+        self.whole(FRAMES, 2..=(MOST_VOXELS / (rows * columns)).min(1024))
     }
 
     /// Along x, y and time.

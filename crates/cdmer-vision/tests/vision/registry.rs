@@ -86,3 +86,26 @@ fn blank_and_wild_clips_give_finite_features() {
         assert!(values.iter().all(|value| value.abs() <= 1.0));
     }
 }
+
+#[test]
+fn any_size_is_refused_or_described() {
+    let mut rng = Rng::with_seed(4);
+    for entry in DESCRIPTORS {
+        let mut described = 0;
+        for _ in 0..60 {
+            let size = format!("{}x{}", rng.usize(1..70), rng.usize(1..70));
+            let blocks = if entry.name == "flow" { "cells" } else { "grids" };
+            let count = rng.usize(1..5).to_string();
+            let settings = [("descriptor", entry.name), ("size", &size), (blocks, &count)];
+            let Ok(extractor) = Extractor::new("tkrm", settings) else { continue };
+            let shape = [rng.usize(2..20), rng.usize(1..90), rng.usize(1..90)];
+            let clip = cdmer_core::Clip { frames: noise(&mut rng, shape), apex: Some(1) };
+            let values = extractor.describe(&clip).unwrap();
+            assert_eq!(values.len(), extractor.layout().width());
+            assert!(values.iter().all(|value| value.is_finite()), "{} at {size}", entry.name);
+            described += 1;
+        }
+        assert!(described > 10, "{}", entry.name);
+    }
+    assert!(Extractor::new("tkrm", [("size", "2048"), ("frames", "1024")]).is_err());
+}
