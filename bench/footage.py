@@ -111,7 +111,7 @@ def dense_flow(clips: Image, **settings: object) -> Image:
 
 
 def opencv_flow(clips: Image) -> Image:
-    solver = cv2.optflow.DualTVL1OpticalFlow.create()
+    solver: Any = cv2.optflow.DualTVL1OpticalFlow.create()
     return np.array([solver.calc(clip[0], clip[-1], None) for clip in clips])
 
 
