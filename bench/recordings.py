@@ -1,6 +1,7 @@
 """Videos that the tests and benchmarks make from the three real ones."""
 
 import subprocess
+from functools import cache
 from pathlib import Path
 
 from bench.harness import DATA
@@ -13,6 +14,12 @@ LOSSLESS = ["-c:v", "libx264", "-preset", "ultrafast", "-qp", "0"]
 
 def ffmpeg(*arguments: object) -> None:
     subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-y", *map(str, arguments)], check=True)
+
+
+@cache
+def has_option(option: str) -> bool:
+    """Whether this version of ffmpeg knows the option."""
+    return option in subprocess.check_output(["ffmpeg", "-hide_banner", "-h", "long"], text=True)
 
 
 def filtered(video: Path, filters: str, out: Path, frames: int = 10) -> Path:

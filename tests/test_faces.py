@@ -9,7 +9,16 @@ import pandas as pd
 import pytest
 
 from bench import mediapipe_setup
-from bench.recordings import LOSSLESS, MAN, MAN_THEN_CARTOON, WOMAN, cut_list, ffmpeg, filtered
+from bench.recordings import (
+    LOSSLESS,
+    MAN,
+    MAN_THEN_CARTOON,
+    WOMAN,
+    cut_list,
+    ffmpeg,
+    filtered,
+    has_option,
+)
 
 pytestmark = pytest.mark.usefixtures("data", "models")
 
@@ -89,9 +98,9 @@ def test_altered_copies_give_nearly_the_same_crop(crops, tmp_path, video):
 
 def turned(video, angle, out):
     """Marks a video to be shown turned anticlockwise. The option changed in ffmpeg 6."""
-    try:
+    if has_option("-display_rotation"):
         ffmpeg("-display_rotation", angle, "-i", video, "-c", "copy", out)
-    except subprocess.CalledProcessError:
+    else:
         ffmpeg("-i", video, "-c", "copy", "-metadata:s:v", f"rotate={angle}", out)
     return out
 
@@ -190,3 +199,37 @@ def test_the_contact_sheet_shows_each_clip_and_keeps_names_as_text(cli, tmp_path
     assert "<b>0" not in page and "ends at frame 72" in page
     pictures = list((tmp_path / "seen" / "cuts").glob("*.png"))
     assert len(pictures) == 2 and all(picture.name in page for picture in pictures)
+
+
+def test_a_cropped_source_is_aligned_for_a_target_that_needs_it(cli, tmp_path):
+    face = first_frame(MAN)[110:295, 232:380]
+    for number, label in enumerate("aabb"):
+        frames = [np.roll(face, step * number, axis=0) for step in range(3)]
+        frame_folder(tmp_path / "source" / label / str(number), frames, "reg_")
+    cut_list(tmp_path / "target.csv", MAN, [(1, 12), (13, 24), (25, 36)])
+
+    def adapt(source, target):
+        return ["adapt", "--source", source, "--target", target, "--method", "tkrm"]
+
+    direct = cli.json(*adapt("source", "target.csv"), cwd=tmp_path)
+    cli.run("extract", "source", "-o", "plain.npz", cwd=tmp_path)
+    cli.run("extract", "source", "-o", "source.npz", "--face", "align", cwd=tmp_path)
+    cli.run("extract", "target.csv", "-o", "target.npz", cwd=tmp_path)
+    in_steps = cli.json(*adapt("source.npz", "target.npz"), cwd=tmp_path)
+    assert direct["objective"] == in_steps["objective"]
+    assert direct["predictions"] == in_steps["predictions"]
+    for target in ("target.npz", "target.csv"):
+        assert "--face align" in cli.error(*adapt("plain.npz", target), cwd=tmp_path)
+
+
+def test_samm_is_aligned_without_a_flag(cli, tmp_path):
+    frame = np.pad(cv2.resize(first_frame(MAN), (1920, 1080)), [(0, 8), (0, 120)])
+    (clip := tmp_path / "SAMM" / "006" / "006_1_2").mkdir(parents=True)
+    for number in range(5562, 5566):
+        cv2.imwrite(str(clip / f"006_0{number}.jpg"), frame)
+    (tmp_path / "SAMM" / "SAMM_codes.csv").write_text(
+        "Subject,Filename,Onset Frame,Offset Frame,Estimated Emotion\n006,006_1_2,5562,5565,Anger\n"
+    )
+    report = cli.json("check", tmp_path / "SAMM")
+    assert report["kind"] == "samm"
+    assert report["eye_distance"]["median"] == pytest.approx(3 * 72, rel=0.04)

@@ -10,9 +10,13 @@ import cv2
 import numpy as np
 import pytest
 
-from bench.recordings import cut_list, ffmpeg
+from bench.recordings import cut_list, ffmpeg, has_option
 
 FRAMES = np.random.default_rng(0).integers(0, 256, (40, 48, 64), np.uint8)
+
+
+def every_frame():
+    return ["-fps_mode" if has_option("-fps_mode") else "-vsync", "passthrough"]
 
 
 def encode(out, *options, frames=FRAMES, rate=200, codec=("-c:v", "ffv1")):
@@ -20,7 +24,7 @@ def encode(out, *options, frames=FRAMES, rate=200, codec=("-c:v", "ffv1")):
     frames.tofile(raw)
     size = f"{frames.shape[2]}x{frames.shape[1]}"
     source = ["-f", "rawvideo", "-pix_fmt", "gray", "-s", size, "-r", rate, "-i", raw]
-    ffmpeg(*source, *options, *codec, "-vsync", "passthrough", f"file:{out}")
+    ffmpeg(*source, *options, *codec, *every_frame(), f"file:{out}")
     return out
 
 
@@ -89,7 +93,7 @@ def long_video(tmp_path_factory):
     video = tmp_path_factory.mktemp("long") / "v.mp4"
     filters = "testsrc2=320x180,pad=2560:1440,settb=1/1000,setpts=N*10+mod(N\\,3)*2"
     groups = ["-preset", "ultrafast", "-bf", 2, "-g", 20]
-    timing = ["-vsync", "passthrough", "-enc_time_base", "1/1000"]
+    timing = [*every_frame(), "-enc_time_base", "1/1000"]
     ffmpeg("-f", "lavfi", "-i", filters, "-frames:v", 300, *groups, *timing, video)
     return video
 

@@ -3,6 +3,7 @@
 mod adapt;
 pub mod benchmark;
 pub mod check;
+pub mod demo;
 pub mod extract;
 pub mod input;
 mod labelled;

@@ -157,7 +157,9 @@ fn unreadable(cause: &str) -> Error {
     if cause.contains(log::TOO_MANY_PIXELS) {
         return Error::Limit("its frames are past the limit; --max-megapixels raises it".into());
     }
-    let cause = if cause.contains("matches no streams") { "it has no picture" } else { cause };
+    if cause.contains("matches no streams") {
+        return Error::Data("it has no moving picture; give the video itself".into());
+    }
     Error::Data(format!(
         "ffmpeg cannot decode it ({cause}); it is damaged or no video, so copy or export it again"
     ))

@@ -24,8 +24,14 @@ pub(super) fn cut_video<'a>(
     mut deliver: impl FnMut(usize, Result<Loaded>) -> Result<()>,
 ) -> Result<Option<VideoInfo>> {
     let path = &entries[0].path;
-    let mut deliver = |index, outcome: Result<Loaded>| {
-        deliver(index, outcome.map_err(|error| error.at(path.display())))
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let mut deliver = |index: usize, outcome: Result<Loaded>| {
+        // An error is shown after its clip's id, which mostly names the video already.
+        let is_named = entries[index].id.contains(&*name);
+        deliver(
+            index,
+            outcome.map_err(|error| if is_named { error } else { error.at(path.display()) }),
+        )
     };
     let mut open = Vec::new();
     for (index, entry) in entries.iter().enumerate() {

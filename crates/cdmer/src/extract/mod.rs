@@ -211,7 +211,9 @@ fn report_bad_clips(
     }
     let list: String = bad.iter().map(|bad| format!("\n  {}: {}", bad.clip, bad.reason)).collect();
     let share = format!("{} of the {} clips", bad.len(), database.clips.len());
-    let message = if bad.len() == database.clips.len() {
+    let message = if database.clips[0].path == database.root {
+        bad[0].reason.clone()
+    } else if bad.len() == database.clips.len() {
         format!("no clip can be read:{list}")
     } else if options.skip_bad {
         context.note(format!("{}: left out {share}, which cannot be read:{list}", database.name));
