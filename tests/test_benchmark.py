@@ -7,6 +7,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+import trees
 from sklearn import metrics
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -20,7 +21,9 @@ CLASSES = np.array(["negative", "positive", "surprise"])
 def database(seed, clips=45):
     random = np.random.default_rng(seed)
     classes, subjects = np.arange(clips) % 3, random.integers(1, 7, clips)
-    features = random.normal(size=(clips, 12)) + 1.5 * np.eye(12)[classes] + random.normal(size=12) / 2
+    features = (
+        random.normal(size=(clips, 12)) + 1.5 * np.eye(12)[classes] + random.normal(size=12) / 2
+    )
     ids = [f"clip{row}" for row in range(clips)]
     return {"X": features, "y": CLASSES[classes], "subject": subjects, "clip": ids}
 
@@ -68,7 +71,9 @@ def test_metrics_equal_scikit_learns(cli, target, method):
     assert ours["mean_f1"] == pytest.approx(mean_f1(truth, predictions))
     assert ours["accuracy"] == pytest.approx(metrics.accuracy_score(truth, predictions))
     assert ours["uar"] == pytest.approx(metrics.balanced_accuracy_score(truth, predictions))
-    assert ours["confusion"] == metrics.confusion_matrix(truth, predictions, labels=CLASSES).tolist()
+    assert (
+        ours["confusion"] == metrics.confusion_matrix(truth, predictions, labels=CLASSES).tolist()
+    )
     assert cell["one_class"] == (method != "svm")
 
 
@@ -91,7 +96,9 @@ def test_the_oracle_takes_the_first_best_setting_of_a_users_grid(cli):
     values = [0.001, 0.03, 1, 30, 1000]
     run = ["a.npz", "b.npz", "--tasks", "a:b", "--methods", "svm"]
     alone = [cells(cli, *run, "--set", f"c={c}")[0]["metrics"]["mean_f1"] for c in values]
-    (cell,) = cells(cli, *run, "--select", "oracle", "--grid", "svm.c=" + ",".join(map(str, values)))
+    (cell,) = cells(
+        cli, *run, "--select", "oracle", "--grid", "svm.c=" + ",".join(map(str, values))
+    )
     assert (cell["settings_tried"], cell["upper_bound"]) == (5, True)
     assert cell["parameters"]["c"] == values[np.argmax(alone)]
     assert [cell["spread"][key] for key in ("lowest", "median", "highest")] == sorted(alone)[::2]
@@ -206,7 +213,9 @@ def test_loso_equals_a_scikit_learn_loop_with_the_training_statistics(cli, norma
     subjects = A["subject"].copy()
     subjects[0], subjects[[1, 4, 7]] = 8, 9  # one clip, and one class
     np.savez("a", **A | {"subject": subjects})
-    (cell,) = cells(cli, "a.npz", "--protocol", "loso", "--methods", "svm", "--normalize", normalize)
+    (cell,) = cells(
+        cli, "a.npz", "--protocol", "loso", "--methods", "svm", "--normalize", normalize
+    )
     estimator = make_pipeline(StandardScaler(), svm()) if normalize == "zscore" else svm()
     expected, clear = untied(estimator, A["X"], A["y"], subjects)
     assert cell["folds"] == 8 and clear.mean() > 0.8
@@ -311,3 +320,13 @@ def test_a_folder_gives_a_database_a_file_even_beside_its_results(cli, tmp_path)
     for _ in range(2):
         found = cells(cli, "tables", "--methods", "svm", "--out", "tables")
         assert [cell["source"] for cell in found] == ["first", "second"]
+
+
+def test_database_folders_give_the_challenges_composite_and_the_twelve_tasks(cli, data, tmp_path):
+    for build in (trees.casme2, trees.samm, trees.smic):
+        build(tmp_path / build.__name__, data / "annotations")
+    quick = "--methods 1nn --face none --extract-set size=12 --extract-set grids=1".split()
+    text = cli.run("benchmark", "casme2", "samm", "smic/HS", "--protocol", "composite", *quick)
+    assert "442 clips and 68 subjects, as in MEGC 2019" in text.stderr
+    found = cli.json("benchmark", "casme2", "smic", "--protocol", "cdmer", *quick)
+    assert [task["group"] for task in found["tasks"]] == ["type I"] * 6 + ["type II"] * 6

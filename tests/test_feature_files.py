@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse
+import trees
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.integers(0, 200, (24, 7)).astype(float)
@@ -269,3 +270,33 @@ def test_the_benchmarks_layout_is_recognised_by_more_than_its_width(cli, data, b
     assert "sum to 1" in cli.error(*adapt(source, target="counts.npy"))
     assert cli.run(*adapt(source, "--layout", "none", target="swapped.npy")).stderr == ""
     assert "11328 columns" in cli.error(*adapt(source, "--layout", "idsda", target="few.npy"))
+
+
+@pytest.mark.skipif(not shutil.which("octave"), reason="needs octave")
+def test_other_programs_load_what_extract_writes_and_clips_follow_its_settings(cli, tmp_path):
+    for seed, label in enumerate(["größer", "größer", "plain", "plain"]):
+        trees.write_clip(tmp_path / "clips" / label / f"clip{seed}", trees.noise(seed))
+    for name in ("f.npz", "f.mat"):
+        cli.run("extract", "clips", "--out", name, "--face", "none", "--set", "grids=1")
+    arrays, matlab = np.load("f.npz"), scipy.io.loadmat("f.mat", simplify_cells=True)
+    assert all(np.array_equal(arrays[key], matlab[key]) for key in ("X", "y", "clip", "cdmer"))
+    script = "load f.mat; printf('%s %.17g', y{1}, X(2, 3))"
+    label, value = subprocess.check_output(
+        ["octave", "--norc", "--eval", script], text=True
+    ).split()
+    assert (label, float(value)) == ("größer", arrays["X"][1, 2])
+    found = cli.json(*adapt("f.mat", "--face", "none", target="clips"))
+    assert found["predictions"] == arrays["y"].tolist()
+    cli.run(
+        "extract",
+        "clips",
+        "--out",
+        "g.npz",
+        "--face",
+        "none",
+        "--set",
+        "grids=1",
+        "--set",
+        "radius=2",
+    )
+    assert "radius is 3 against 2" in cli.error(*adapt("f.mat", target="g.npz"))

@@ -47,7 +47,9 @@ def test_the_page_keeps_names_as_text_and_loads_nothing(out):
     assert {*NAMES, ROW, "<b>→a_b%", "oracle: upper bound"} <= set(page.texts)
     assert "script" not in page.tags and not re.search(r"url\(|@import", source)
     assert all(link.startswith(("#", "data:")) for link in page.links)
-    assert all(f'class="{plot}' in source for plot in ("spread", "scatter", "difference", "weights"))
+    assert all(
+        f'class="{plot}' in source for plot in ("spread", "scatter", "difference", "weights")
+    )
     hashes = [d["sha256"] for d in json.loads((out / "results.json").read_text())["databases"]]
     assert set(hashes) <= set(page.texts)
 
@@ -81,5 +83,7 @@ def test_csv_files_hold_the_jsons_figures_and_no_formula(out):
         assert row["upper_bound"] == json.dumps(cell["select"] == "oracle")
         assert float(row["mean_f1"] or -1) == (cell["metrics"] or {"mean_f1": -1})["mean_f1"]
     assert len(rows("predictions.csv")) == sum(len(cell["predictions"]) for cell in cells)
-    values = {v for name in ("results.csv", "predictions.csv") for r in rows(name) for v in r.values()}
+    values = {
+        v for name in ("results.csv", "predictions.csv") for r in rows(name) for v in r.values()
+    }
     assert "'=1+1" in values and not any(value.startswith("=") for value in values)

@@ -26,7 +26,7 @@ def run() -> None:
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "source.npz"), Path(folder, "target.csv")
-        for rows, columns in [(150, 49_152), (10_000, 50)]:
+        for rows, columns in [(150, 49_152), (50_000, 50)]:
             np.savez(source, X=random.random((2, columns)), y=[0, 1])
             lines = [",".join(map(str, values)) for values in random.random((50, columns)).tolist()]
             target.write_text("\n".join(lines * (rows // 50)))
@@ -34,5 +34,5 @@ def run() -> None:
                 partial(np.loadtxt, target, delimiter=","),
                 partial(pd.read_csv, target, header=None),
             ]
-            peer = min(best_seconds(reader, repeats=1) for reader in readers)
+            peer = min(best_seconds(reader, repeats=2) for reader in readers)
             row(f"CSV, {rows:,} × {columns:,} (NumPy or pandas)", ours(source, target), peer, 2)

@@ -11,6 +11,7 @@ use super::numbers::densify;
 use super::variable::{Collector, Content, TEXT_COST, damaged, size_of_shape};
 
 const DEEPEST: usize = 3;
+const LARGEST_HELD: u64 = 1 << 27;
 /// Numbers that one thread inflates at a time.
 const WINDOW: usize = 1 << 15;
 
@@ -22,7 +23,10 @@ pub(super) fn recognises(head: &[u8]) -> bool {
 }
 
 pub(super) fn read(path: &Path, found: &mut Collector) -> io::Result<()> {
-    read_group(&File::open_streaming(path).map_err(damaged)?.root(), "", 0, found)
+    // In memory, a damaged length is refused before anything is allocated for it.
+    let small = path.metadata()?.len() <= LARGEST_HELD;
+    let file = if small { File::open(path) } else { File::open_streaming(path) };
+    read_group(&file.map_err(damaged)?.root(), "", 0, found)
 }
 
 fn read_group(group: &Group, prefix: &str, depth: usize, found: &mut Collector) -> io::Result<()> {

@@ -10,6 +10,7 @@ mod mat73;
 mod metadata;
 mod numbers;
 mod numpy;
+mod rows;
 mod tabular;
 mod variable;
 

@@ -23,8 +23,7 @@ pub(crate) fn escape(text: &str) -> Cow<'_, str> {
 }
 
 /// Trims a cell and undoes [`escape`].
-#[inline]
-pub(super) fn clean(cell: &str) -> &str {
+pub(crate) fn clean(cell: &str) -> &str {
     let cell = cell.trim();
     cell.strip_prefix('\'').filter(|text| needs_escape(text)).unwrap_or(cell)
 }

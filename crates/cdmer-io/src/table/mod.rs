@@ -1,46 +1,17 @@
 //! Tables as people save them: delimited text with any usual separator, and spreadsheets.
 
 mod cell;
+mod row;
 mod sheet;
 mod text;
 
 use std::path::{Path, PathBuf};
 
 use cdmer_core::{Error, Result};
-use csv::StringRecord;
 
-pub(crate) use cell::escape;
+pub(crate) use cell::{clean, escape};
 pub use cell::{column_key, number};
-
-/// A row with at least one filled cell.
-#[derive(Debug, Clone)]
-pub struct Row {
-    /// The line of the text file or the row of the sheet, from 1.
-    pub line: u64,
-    record: StringRecord,
-}
-
-impl Row {
-    /// A cell's text, trimmed. Cells past the end of the row are empty.
-    pub fn cell(&self, column: usize) -> &str {
-        self.record.get(column).map_or("", cell::clean)
-    }
-
-    pub fn cells(&self) -> impl Iterator<Item = &str> {
-        self.record.iter().map(cell::clean)
-    }
-
-    /// The number of cells up to the last filled one.
-    pub fn width(&self) -> usize {
-        self.record.len() - self.record.iter().rev().take_while(|c| c.trim().is_empty()).count()
-    }
-
-    /// The column with the earliest of `names` that this row has, compared by [`column_key`].
-    pub fn column(&self, names: &[&str]) -> Option<usize> {
-        let keys: Vec<String> = self.cells().map(column_key).collect();
-        names.iter().map(|name| column_key(name)).find_map(|n| keys.iter().position(|k| *k == n))
-    }
-}
+pub use row::Row;
 
 /// A whole table in memory, without its empty rows.
 #[derive(Debug, Clone)]
@@ -126,6 +97,30 @@ mod tests {
         assert_eq!(last("  1.0   2.0\n  3.0  -4.0\n").1, "3.0/-4.0");
         assert_eq!(last("my clip 1\nmy clip 2\n").1, "my clip 2");
         assert_eq!(last("sep=;\na;b\n").1, "a/b");
+    }
+
+    #[test]
+    fn quotes_are_read_as_the_csv_crate_reads_them() {
+        let mut random = fastrand::Rng::with_seed(0);
+        for _ in 0..300 {
+            let body: String =
+                (0..20).map(|_| ['a', 'é', ',', ',', '"', '\n'][random.usize(..6)]).collect();
+            let mut builder = csv::ReaderBuilder::new();
+            let records = builder
+                .has_headers(false)
+                .flexible(true)
+                .from_reader(body.as_bytes())
+                .into_records();
+            let rows =
+                records.map(|record| Row::of_cells(0, record.unwrap().iter().map(String::from)));
+            let expected = rows
+                .filter(|row| row.width() > 0)
+                .map(|row| row.cells().take(row.width()).map(String::from).collect::<Vec<_>>());
+            match read(format!("sep=,\n{body}").as_bytes()) {
+                Ok(rows) => assert!(rows.into_iter().map(|row| row.1).eq(expected), "{body:?}"),
+                Err(error) => assert!(error.to_string().contains("never closed"), "{body:?}"),
+            }
+        }
     }
 
     #[test]

@@ -25,11 +25,10 @@ pub(super) fn read(path: &Path) -> Result<Vec<Vec<Row>>> {
         }
         let range = book.worksheet_range(&sheet.name).map_err(unreadable)?;
         let first = range.start().map_or(0, |(row, _)| u64::from(row)) + 1;
-        let rows = (first..).zip(range.rows()).map(|(line, cells)| Row {
-            line,
-            record: cells.iter().map(ToString::to_string).collect(),
-        });
-        sheets.push(rows.filter(|row| row.width() > 0).collect::<Vec<_>>());
+        let rows = (first..)
+            .zip(range.rows())
+            .map(|(line, cells)| Row::of_cells(line, cells.iter().map(ToString::to_string)));
+        sheets.push(rows.filter(|row| !row.is_blank()).collect::<Vec<_>>());
     }
     sheets.retain(|rows| !rows.is_empty());
     Ok(sheets)

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::ops::Range;
 use std::path::Path;
 
 use cdmer_core::{Error, Result};
-use csv::{ByteRecord, ReaderBuilder, StringRecord};
+use csv_core::ReadRecordResult;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{Row, error_at, number};
@@ -34,32 +35,77 @@ pub(super) fn rows(path: &Path) -> Result<impl Iterator<Item = Result<Row>> + Se
         }
         _ => find_separator(&head),
     };
-    // The final line feed lets each record's last line be told from the reader's position.
-    let mut reader = reader(separator, Cursor::new(head).chain(text).chain(&b"\n"[..]));
+    let quoted = csv_core::ReaderBuilder::new().delimiter(separator).build();
+    let text = Cursor::new(head).chain(text);
+    let mut splitter = Splitter { text, separator, quoted, line: 0 };
     let path = path.to_owned();
-    let mut record = ByteRecord::new();
-    let rows = std::iter::from_fn(move || match reader.read_byte_record(&mut record) {
-        Ok(false) => None,
-        Err(cause) => Some(Err(Error::io(&path)(cause.into()))),
-        Ok(true) => {
-            let inner_lines = memchr::memchr_iter(b'\n', record.as_slice()).count() as u64;
-            let line = reader.position().line().saturating_sub(1 + inner_lines).max(1);
-            let cells = match separator {
-                b' ' => record.iter().filter(|cell| !cell.is_empty()).collect(),
-                _ => record.clone(),
-            };
-            let cause = "this is not UTF-8 text; save the file as CSV UTF-8";
-            let cells = StringRecord::from_byte_record(cells);
-            Some(cells.map(|record| Row { line, record }).map_err(|_| error_at(&path, line, cause)))
-        }
-    });
-    Ok(rows.filter(|row| !row.as_ref().is_ok_and(|row| row.width() == 0)))
+    let rows = std::iter::from_fn(move || splitter.next(&path).transpose());
+    Ok(rows.filter(|row| !row.as_ref().is_ok_and(Row::is_blank)))
 }
 
-fn reader<R: Read>(separator: u8, text: R) -> csv::Reader<R> {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(BUFFER);
-    builder.from_reader(text)
+struct Splitter<R> {
+    text: R,
+    separator: u8,
+    quoted: csv_core::Reader,
+    /// The lines read so far.
+    line: u64,
+}
+
+impl<R: BufRead> Splitter<R> {
+    fn next(&mut self, path: &Path) -> Result<Option<Row>> {
+        let mut bytes = Vec::new();
+        if !self.read_line(&mut bytes).map_err(Error::io(path))? {
+            return Ok(None);
+        }
+        let line = self.line;
+        let cause = "this is not UTF-8 text; save the file as CSV UTF-8";
+        let text = |bytes| String::from_utf8(bytes).map_err(|_| error_at(path, line, cause));
+        if memchr::memchr(b'"', &bytes).is_none() {
+            bytes.pop();
+            return Ok(Some(Row::of_line(line, text(bytes)?, self.separator)));
+        }
+        let mut cells = Vec::new();
+        let bytes = self.unquote(bytes, &mut cells).map_err(Error::io(path))?;
+        cells.retain(|cell| self.separator != b' ' || !cell.is_empty());
+        Ok(Some(Row::of_ranges(line, text(bytes)?, cells)))
+    }
+
+    /// Reads one line, with its line feed, unless the text has ended.
+    fn read_line(&mut self, bytes: &mut Vec<u8>) -> io::Result<bool> {
+        bytes.clear();
+        self.line += 1;
+        self.text.read_until(b'\n', bytes)?;
+        if bytes.last().is_some_and(|&last| last != b'\n') {
+            bytes.push(b'\n');
+        }
+        Ok(!bytes.is_empty())
+    }
+
+    /// Parses the row that begins with `input`. A quoted cell may run on over more lines.
+    fn unquote(
+        &mut self,
+        mut input: Vec<u8>,
+        cells: &mut Vec<Range<usize>>,
+    ) -> io::Result<Vec<u8>> {
+        let (first, mut output) = (self.line, Vec::new());
+        loop {
+            let held = output.len();
+            output.resize(held + input.len(), 0);
+            let mut ends = vec![0; 1 + memchr::memchr_iter(self.separator, &input).count()];
+            let (state, _, written, ended) =
+                self.quoted.read_record(&input, &mut output[held..], &mut ends);
+            output.truncate(held + written);
+            for &end in &ends[..ended] {
+                cells.push(cells.last().map_or(0, |cell| cell.end)..end);
+            }
+            if state == ReadRecordResult::Record {
+                return Ok(output);
+            }
+            if output.len() > LONGEST_LINE || !self.read_line(&mut input)? {
+                return Err(io::Error::other(format!("a quote on line {first} is never closed")));
+            }
+        }
+    }
 }
 
 /// Enough whole lines to outnumber a title.
@@ -78,7 +124,9 @@ fn find_separator(head: &[u8]) -> u8 {
     let agreement = |separator: u8| {
         let mut rows_of_width = HashMap::<usize, usize>::new();
         if memchr::memchr(separator, head).is_some() {
-            for record in reader(separator, head).byte_records().flatten() {
+            let mut builder = csv::ReaderBuilder::new();
+            builder.delimiter(separator).has_headers(false).flexible(true);
+            for record in builder.from_reader(head).byte_records().flatten() {
                 *rows_of_width.entry(record.len()).or_default() += 1;
             }
         }
@@ -99,7 +147,7 @@ fn find_separator(head: &[u8]) -> u8 {
     if numbers >= 2 && 2 * numbers > words.len() { b' ' } else { b',' }
 }
 
-/// Ends each line with a line feed alone, which is all that `csv` counts, and bounds its length.
+/// Ends each line with a line feed alone, and bounds its length.
 struct LineFeeds<R> {
     text: R,
     after_return: bool,

@@ -68,9 +68,14 @@ impl People {
         let number: HashMap<_, usize> = everyone.iter().copied().zip(0..).collect();
         let mut person: Vec<usize> = (0..everyone.len()).collect();
         for (a, b) in (0..chosen.len()).flat_map(|b| (0..b).map(move |a| (a, b))) {
-            // Equal subject numbers alone join nobody.
-            if matches!(self.shared(chosen[a], chosen[b]), None | Some(Evidence::NumberedSubjects))
-            {
+            let joined = match self.shared(chosen[a], chosen[b]) {
+                None | Some(Evidence::NumberedSubjects) => false,
+                Some(Evidence::DuplicateRows) => {
+                    !known_apart(&databases[chosen[a]], &databases[chosen[b]])
+                }
+                Some(_) => true,
+            };
+            if !joined {
                 continue;
             }
             let twins = duplicates(&databases[chosen[a]].set, &databases[chosen[b]].set);
@@ -100,6 +105,10 @@ fn is_smic(database: &Database) -> bool {
         || database.set.clips.as_ref().is_some_and(|clips| clips.iter().all(|id| is_smic_clip(id)))
 }
 
+fn known_apart(a: &Database, b: &Database) -> bool {
+    a.known().zip(b.known()).is_some_and(|(a, b)| a != b)
+}
+
 fn compare(a: &Database, b: &Database) -> Option<Evidence> {
     if is_smic(a) && is_smic(b) {
         return Some(Evidence::SmicCameras);
@@ -107,7 +116,7 @@ fn compare(a: &Database, b: &Database) -> Option<Evidence> {
     if !duplicates(&a.set, &b.set).is_empty() {
         return Some(Evidence::DuplicateRows);
     }
-    if a.known().zip(b.known()).is_some_and(|(a, b)| a != b) {
+    if known_apart(a, b) {
         return None;
     }
     let theirs: HashSet<&String> = b.set.subjects.iter().flatten().collect();
