@@ -1,4 +1,4 @@
-"""`cdmer benchmark`: its rules, protocols and resuming. The data is synthetic unless it is `data`."""
+"""`cdmer benchmark`: rules, protocols and resuming. The data is synthetic unless it is `data`."""
 
 import signal
 import subprocess
@@ -107,13 +107,17 @@ def test_the_oracle_takes_the_first_best_setting_of_a_users_grid(cli):
 @pytest.mark.parametrize("rule", ["default", "label-free"])
 def test_a_cell_is_what_adapt_gives(cli, rule):
     (cell,) = cells(cli, "a.npz", "b.npz", "--tasks", "a:b", "--methods", "gfk", "--select", rule)
-    alone = cli.json(*"adapt --source a.npz --target b.npz --method gfk --select".split(), rule)
+    alone = cli.json(
+        "adapt", "--source", "a.npz", "--target", "b.npz", "--method", "gfk", "--select", rule
+    )
     assert all(cell[key] == alone[key] for key in ("parameters", "predictions", "metrics"))
 
 
 def test_holdout_is_adapt_from_the_other_databases(cli):
     cell = cells(cli, "a.npz", "b.npz", "c.npz", "--protocol", "holdout", "--methods", "idsda")[1]
-    alone = cli.json(*"adapt --source a.npz --source c.npz --target b.npz --method idsda".split())
+    alone = cli.json(
+        "adapt", "--source", "a.npz", "--source", "c.npz", "--target", "b.npz", "--method", "idsda"
+    )
     assert (cell["source"], cell["predictions"]) == ("a+c", alone["predictions"])
 
 
@@ -284,7 +288,17 @@ def test_our_own_predictions_fed_back_get_the_same_scores(cli, protocol):
 def test_seeds_are_averaged_and_every_clip_must_be_there(cli):
     right = pd.DataFrame({"task": "a:b", "clip": B["clip"], "label": B["y"], "seed": 0})
     wrong = right.assign(label=np.roll(B["y"], 1), seed=1)
-    run = ["benchmark", *"a.npz b.npz --tasks a:b --methods svm --predictions Ours=p.csv".split()]
+    run = [
+        "benchmark",
+        "a.npz",
+        "b.npz",
+        "--tasks",
+        "a:b",
+        "--methods",
+        "svm",
+        "--predictions",
+        "Ours=p.csv",
+    ]
     pd.concat([right, wrong]).to_csv("p.csv")
     ours = cli.json(*run)["results"][1]
     assert (ours["metrics"]["accuracy"], ours["interval"]["accuracy"]) == (0.5, [0.5, 0.5])
@@ -325,7 +339,16 @@ def test_a_folder_gives_a_database_a_file_even_beside_its_results(cli, tmp_path)
 def test_database_folders_give_the_challenges_composite_and_the_twelve_tasks(cli, data, tmp_path):
     for build in (trees.casme2, trees.samm, trees.smic):
         build(tmp_path / build.__name__, data / "annotations")
-    quick = "--methods 1nn --face none --extract-set size=12 --extract-set grids=1".split()
+    quick = [
+        "--methods",
+        "1nn",
+        "--face",
+        "none",
+        "--extract-set",
+        "size=12",
+        "--extract-set",
+        "grids=1",
+    ]
     text = cli.run("benchmark", "casme2", "samm", "smic/HS", "--protocol", "composite", *quick)
     assert "442 clips and 68 subjects, as in MEGC 2019" in text.stderr
     found = cli.json("benchmark", "casme2", "smic", "--protocol", "cdmer", *quick)

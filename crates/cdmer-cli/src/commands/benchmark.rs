@@ -133,7 +133,7 @@ impl BenchmarkCommand {
     }
 }
 
-fn table(table: &Table) -> String {
+pub(super) fn table(table: &Table) -> String {
     let lines = std::iter::once(&table.header).chain(&table.lines);
     // Marks stand in a margin of their own, so that the numbers line up.
     let margin =

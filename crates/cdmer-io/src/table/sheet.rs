@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Cursor;
 use std::path::Path;
 
-use calamine::{Reader, SheetType, SheetVisible};
+use calamine::{Data, Reader, SheetType, SheetVisible};
 use cdmer_core::{Error, Result};
 
 use super::Row;
@@ -27,9 +27,40 @@ pub(super) fn read(path: &Path) -> Result<Vec<Vec<Row>>> {
         let first = range.start().map_or(0, |(row, _)| u64::from(row)) + 1;
         let rows = (first..)
             .zip(range.rows())
-            .map(|(line, cells)| Row::of_cells(line, cells.iter().map(ToString::to_string)));
+            .map(|(line, cells)| Row::of_cells(line, cells.iter().map(text)));
         sheets.push(rows.filter(|row| !row.is_blank()).collect::<Vec<_>>());
     }
     sheets.retain(|rows| !rows.is_empty());
     Ok(sheets)
+}
+
+/// A workbook stores a time such as `2:10.04` as a fraction of a day.
+fn text(cell: &Data) -> String {
+    match cell {
+        Data::DateTime(time) if time.is_duration() || time.as_f64() < 1.0 => {
+            let milliseconds = (time.as_f64() * 86_400_000.0).round() as u64;
+            let (minutes, seconds) =
+                (milliseconds / 60_000, (milliseconds % 60_000) as f64 / 1000.0);
+            format!("{}:{:02}:{seconds:06.3}", minutes / 60, minutes % 60)
+        }
+        // OpenDocument writes `PT00H02M10.04S`.
+        Data::DurationIso(time) => {
+            time.trim_start_matches("PT").trim_end_matches('S').replace(['H', 'M'], ":")
+        }
+        other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use calamine::{ExcelDateTime, ExcelDateTimeType};
+
+    use super::*;
+
+    #[test]
+    fn times_read_as_they_were_typed() {
+        let time = ExcelDateTime::new(130.04 / 86_400.0, ExcelDateTimeType::DateTime, false);
+        assert_eq!(text(&Data::DateTime(time)), "0:02:10.040");
+        assert_eq!(text(&Data::DurationIso("PT00H02M10.04S".into())), "00:02:10.04");
+    }
 }

@@ -3,7 +3,8 @@
 use askama::Template;
 
 use super::plots::{COLOURS, Confusion, DifferencePlot, Scatter, SpreadPlot, Weights};
-use super::table::{Entry, Measure, Table, percent, remarks, rule_title, seconds, tables};
+use super::table::{Entry, Measure, Table, percent, remarks, rule_title, seconds};
+use super::tabulate::tables;
 use crate::benchmark::{Cell, DatabaseInfo, Results, Select, Status, Task, describe};
 
 pub fn html(results: &Results) -> String {

@@ -1,6 +1,7 @@
 //! The tables as a LaTeX document, whose `table*` environments can be copied into a paper.
 
-use super::table::{Entry, Measure, Table, tables};
+use super::table::{Entry, Measure, Table};
+use super::tabulate::tables;
 use crate::benchmark::{Results, Select};
 
 const PREAMBLE: &str = r"\documentclass{article}

@@ -1,6 +1,7 @@
 //! The tables in GitHub's Markdown.
 
-use super::table::{Entry, Measure, Table, tables};
+use super::table::{Entry, Measure, Table};
+use super::tabulate::tables;
 use crate::benchmark::Results;
 
 pub fn markdown(results: &Results) -> String {

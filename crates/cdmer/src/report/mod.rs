@@ -6,6 +6,7 @@ mod latex;
 mod markdown;
 mod plots;
 mod table;
+mod tabulate;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,8 @@ use std::path::{Path, PathBuf};
 use cdmer_core::{Error, Result};
 use cdmer_io::output::{Output, Staged, write_csv};
 
-pub use self::table::{Entry, Line, Measure, Table, tables};
+pub use self::table::{Entry, Line, Measure, Table};
+pub use self::tabulate::tables;
 use crate::benchmark::Results;
 
 pub const PAGE: &str = "report.html";
