@@ -39,24 +39,25 @@ def compare(name: str, video: Path, cuts: list[range], folder: Path, repeats: in
 
 
 def peak_megabytes(*arguments: object) -> float:
-    """The most memory that the command and its ffmpeg hold together, by their own peaks."""
+    """The most memory that the command and its ffmpeg hold together."""
     process = subprocess.Popen([str(CDMER), *map(str, arguments)], stdout=subprocess.DEVNULL)
-    peaks: dict[str, int] = {}
+    peak = 0
     while True:
         try:
-            assert process.wait(0.02) == 0
-            return sum(peaks.values()) / 1024
+            assert process.wait(0.01) == 0
+            return peak / 1024
         except subprocess.TimeoutExpired:
-            peaks |= kilobyte_peaks(str(process.pid))
+            peak = max(peak, peak_kilobytes(str(process.pid)))
 
 
-def kilobyte_peaks(pid: str) -> dict[str, int]:
+def peak_kilobytes(pid: str) -> int:
+    """The sum of the peaks of a process and of its living children."""
     try:
         children = " ".join(f.read_text() for f in Path("/proc", pid).glob("task/*/children"))
         peak = int(Path("/proc", pid, "status").read_text().split("VmHWM:")[1].split()[0])
     except (OSError, IndexError):
-        return {}  # It has just ended.
-    return {pid: peak} | {k: v for c in children.split() for k, v in kilobyte_peaks(c).items()}
+        return 0  # It has just ended.
+    return peak + sum(map(peak_kilobytes, children.split()))
 
 
 def run() -> None:

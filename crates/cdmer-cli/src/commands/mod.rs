@@ -4,6 +4,7 @@ mod adapt;
 mod benchmark;
 mod check;
 mod completions;
+mod demo;
 mod extract;
 mod methods;
 mod predict;
@@ -15,6 +16,7 @@ use crate::console::Console;
 
 #[derive(Subcommand)]
 pub enum Command {
+    Demo(demo::Demo),
     Adapt(adapt::Adapt),
     Predict(predict::Predict),
     Benchmark(Box<benchmark::BenchmarkCommand>),
@@ -27,6 +29,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context, console: &Console) -> Result<()> {
         match self {
+            Self::Demo(command) => command.run(context, console),
             Self::Adapt(command) => command.run(context, console),
             Self::Predict(command) => command.run(context, console),
             Self::Benchmark(command) => command.run(context, console),

@@ -1,4 +1,7 @@
 //! Runs a small convolutional network on a grey picture.
+//!
+//! The face networks are mostly thin depthwise layers, on which a general inference library spends
+//! several times as long as these few kernels, and it would need the files converted first.
 
 mod flatbuffer;
 mod kernels;

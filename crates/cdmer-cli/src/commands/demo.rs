@@ -1,0 +1,47 @@
+use std::path::PathBuf;
+
+use cdmer::report::{self, Measure};
+use cdmer::{Context, Result, demo};
+use clap::Args;
+use serde_json::json;
+
+use super::benchmark::table;
+use crate::console::Console;
+
+const NEXT: &str = "\
+With real data:
+  cdmer check CASME2/
+  cdmer benchmark CASME2/ SMIC_all_cropped/HS --out results
+  cdmer adapt --source CASME2/ --target recordings/ --save lab.model
+  cdmer predict --model lab.model new.mp4";
+
+/// Try every method on two synthetic databases; needs no data and no download
+#[derive(Args)]
+pub struct Demo {
+    /// Keep the drawn clips and the report in this folder
+    #[arg(long, short, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl Demo {
+    pub fn run(self, context: &Context, console: &Console) -> Result<()> {
+        let results = demo::run(self.out.as_deref(), context)?;
+        let mut result = json!(results);
+        result["synthetic"] = true.into();
+        console.show(&result, || {
+            let clips = results.databases[0].clips;
+            let tables: String = report::tables(&results, &[Measure::MeanF1]).iter().map(table).collect();
+            let kept = match &self.out {
+                Some(out) => format!("The report is {}, beside the clips.", out.join(report::PAGE).display()),
+                None => "`cdmer demo --out demo` keeps the clips, and writes a report.".into(),
+            };
+            format!(
+                "Drew two synthetic databases of {clips} clips each, with other people, light, noise and\n\
+                 frame rate. Each method learnt three expressions from one, and labelled the other.\n\n\
+                 {tables}\n\
+                 The faces are synthetic, so these scores say nothing about accuracy on real ones.\n\
+                 {kept}\n\n{NEXT}"
+            )
+        })
+    }
+}
