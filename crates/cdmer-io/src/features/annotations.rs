@@ -27,16 +27,30 @@ pub(super) fn store(
         let cause = format!("the {role} is missing; give every sample one, or none");
         return Err(Error::Data(cause).at(place(row)));
     }
-    // An accent may be stored as one character or as two.
+    // An accent may be stored as one character or two, and a letter typed at full width.
     for text in texts.iter_mut().filter(|text| !text.is_ascii()) {
-        *text = text.nfc().collect();
+        *text = if role == Role::Clip { text.nfc().collect() } else { text.nfkc().collect() };
     }
     let canonical = |text: &str| match number(text) {
         Some(value) if text.contains(',') => canonical_label(&value.to_string()),
         _ => canonical_label(text),
     };
     match role {
-        Role::Label => set.labels = Some(texts.iter().map(|text| canonical(text)).collect()),
+        Role::Label => {
+            let labels: Vec<String> = texts.iter().map(|text| canonical(text)).collect();
+            let classes: HashSet<&str> = labels.iter().map(String::as_str).collect();
+            let is_slip = |label: &String| {
+                label.strip_suffix(['.', ',', ';']).is_some_and(|bare| classes.contains(bare))
+            };
+            if let Some(row) = labels.iter().position(is_slip) {
+                let cause = format!(
+                    "`{}` would be a class of its own; take off its last character",
+                    labels[row]
+                );
+                return Err(Error::Data(cause).at(place(row)));
+            }
+            set.labels = Some(labels);
+        }
         Role::Subject => {
             // `01` and `1` are one person, who keeps the first spelling.
             let mut spellings = HashMap::new();
