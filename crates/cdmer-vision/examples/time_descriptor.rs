@@ -29,6 +29,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         clips.push(Clip { frames, apex: Some(shape[0] - 1) });
     }
 
+    // After freeing one large block, glibc reuses memory. The peer is timed in the same state.
+    drop(black_box(vec![1u8; 30_000_000]));
     let mut best = f64::INFINITY;
     let began = Instant::now();
     while began.elapsed().as_secs_f64() < 0.3 {

@@ -49,11 +49,6 @@ impl Blocks {
         Ok(Self { grids, borders })
     }
 
-    /// The blocks of all grids.
-    pub fn count(&self) -> usize {
-        self.grids.iter().map(|grid| grid.rows.len() * grid.columns.len()).sum()
-    }
-
     /// The maps in the order grid, channel, block column, block row, bin.
     pub fn maps(&self, descriptor: &str, channels: &[Channel]) -> Vec<BlockMap> {
         let map = |grid: &Grid, channel: &Channel| BlockMap {

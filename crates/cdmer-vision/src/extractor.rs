@@ -83,9 +83,12 @@ impl Extractor {
         let clip = self.prepared(clip)?;
         let mut row = Vec::with_capacity(self.layout.width());
         for (_, part) in &self.parts {
-            let values = part.describe(&clip, self.level);
-            let scale = if self.parts.len() > 1 { joining_scale(&**part, &values) } else { 1.0 };
-            row.extend(values.iter().map(|value| value * scale));
+            let start = row.len();
+            part.describe(&clip, self.level, &mut row);
+            if self.parts.len() > 1 {
+                let scale = joining_scale(&**part, &row[start..]);
+                row[start..].iter_mut().for_each(|value| *value *= scale);
+            }
         }
         Ok(row)
     }

@@ -1,28 +1,14 @@
 //! Local binary patterns: a voxel's code from a ring of neighbours, and the bins of those codes.
 
-use std::f64::consts::TAU;
+use std::f64::consts::FRAC_1_SQRT_2;
+use std::ops::{Add, Mul, Sub};
 
 use cdmer_core::SignedPermutation;
+use fearless_simd::prelude::*;
+use fearless_simd::u8x64;
 
 /// A neighbour this little below the centre equals it, but for rounding.
 const TIE: f32 = 5e-5;
-
-/// Whole numbers, such as grey levels, also as floats.
-pub(crate) struct Voxels<'a, T> {
-    levels: &'a [T],
-    floats: Vec<f32>,
-}
-
-impl<'a, T: Copy + Into<f32>> Voxels<'a, T> {
-    #[inline(always)]
-    pub fn new(levels: &'a [T]) -> Self {
-        let mut floats = vec![0.0; levels.len()];
-        for (float, &level) in floats.iter_mut().zip(levels) {
-            *float = level.into();
-        }
-        Self { levels, floats }
-    }
-}
 
 /// One axis of a plane.
 #[derive(Clone, Copy)]
@@ -32,80 +18,142 @@ pub(crate) struct Axis {
     pub stride: usize,
 }
 
-enum Neighbour {
-    /// On a voxel, this far away in memory.
-    On(isize),
-    /// Among four voxels, with their bilinear weights. The nearest comes first, so that a mirrored
-    /// neighbour is summed in the same order.
-    Among([isize; 4], [f32; 4]),
+/// The neighbours of a voxel. Each sets its bit of the code if it is at least the centre.
+pub(crate) struct Ring {
+    /// Those that lie on a voxel, in fours: the bit, and the distance in memory.
+    on_voxels: Vec<(u8, isize)>,
+    /// Where neighbours 1, 3, 5 and 7 of eight lie, along the first axis and the second.
+    diagonals: Option<[Between; 2]>,
 }
 
-/// Neighbour p of P lies at R cos(2πp/P) along the first axis, and −R sin(2πp/P) along the second.
-pub(crate) struct Ring(Vec<Neighbour>);
+/// A place `share` of the way from the voxel `near` the centre to the `far` one, on either side.
+#[derive(Clone, Copy)]
+struct Between {
+    near: usize,
+    far: usize,
+    share: f32,
+}
+
+/// `f32` or `f64`: whichever rounds the levels by less than [`TIE`].
+pub(crate) trait Float<T>:
+    Copy
+    + PartialOrd
+    + From<T>
+    + From<f32>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+{
+}
+
+impl Float<u8> for f32 {}
+impl Float<i32> for f64 {}
 
 impl Ring {
-    pub fn new(neighbours: usize, [first, second]: [Axis; 2]) -> Self {
-        // The offsets of the voxels before and behind a position, and the share of the latter.
-        let around = |axis: Axis, direction: f64| {
-            let distance = (axis.radius as f64 * direction.abs() * 1e9).round() / 1e9;
-            let step = direction.signum() as isize * axis.stride as isize;
-            (distance.floor() as isize * step, distance.ceil() as isize * step, distance.fract())
+    /// Neighbour p of P, which is 4 or 8, lies at R cos(2πp/P) along the first axis, and
+    /// −R sin(2πp/P) along the second.
+    pub fn new(neighbours: usize, axes: [Axis; 2]) -> Self {
+        let [first, second] = axes.map(|axis| (axis.radius * axis.stride) as isize);
+        let bits = (0..neighbours).step_by(neighbours / 4).map(|p| 1 << p);
+        let between = |Axis { radius, stride }| {
+            let distance = radius as f64 * FRAC_1_SQRT_2;
+            let near = distance as usize * stride;
+            Between { near, far: near + stride, share: distance.fract() as f32 }
         };
-        let neighbour = |p: usize| {
-            let (sine, cosine) = (TAU * p as f64 / neighbours as f64).sin_cos();
-            let ((a0, a1, u), (b0, b1, v)) = (around(first, cosine), around(second, -sine));
-            if u == 0.0 && v == 0.0 {
-                return Neighbour::On(a0 + b0);
-            }
-            let weights = [(1.0 - u) * (1.0 - v), u * (1.0 - v), (1.0 - u) * v, u * v];
-            Neighbour::Among([a0 + b0, a1 + b0, a0 + b1, a1 + b1], weights.map(|w| w as f32))
-        };
-        Self((0..neighbours).map(neighbour).collect())
+        Self {
+            on_voxels: bits.zip([first, -second, -first, second]).collect(),
+            diagonals: (neighbours == 8).then(|| axes.map(between)),
+        }
     }
 
-    /// No ring but a line: the `reach` voxels before the centre, then those after it.
+    /// No ring but a line: the `reach` voxels before the centre, then those after it. It is 2 or 4.
     pub fn line(reach: usize) -> Self {
-        let reach = reach as isize;
-        Self((-reach..=reach).filter(|&offset| offset != 0).map(Neighbour::On).collect())
+        let offsets = (-(reach as isize)..=reach as isize).filter(|&offset| offset != 0);
+        Self {
+            on_voxels: offsets.enumerate().map(|(p, at)| (1 << p, at)).collect(),
+            diagonals: None,
+        }
     }
 
-    /// The codes of a run of voxels from `start`. Bit p is set if neighbour p is at least the centre.
+    /// The codes of a run of voxels from `start`. `scratch` is memory to use again.
     #[inline(always)]
-    pub fn codes<T: PartialOrd>(&self, voxels: &Voxels<T>, start: usize, codes: &mut [u8]) {
+    pub fn codes<T: Copy + PartialOrd, F: Float<T>>(
+        &self,
+        levels: &[T],
+        start: usize,
+        codes: &mut [u8],
+        scratch: &mut Vec<F>,
+    ) {
         let n = codes.len();
-        let run = |offset: isize| {
-            let start = start.wrapping_add_signed(offset);
-            start..start + n
-        };
-        codes.fill(0);
-        for (p, neighbour) in self.0.iter().enumerate() {
-            let bit = 1u8 << p;
-            match *neighbour {
-                Neighbour::On(offset) => {
-                    let (centre, level) = (&voxels.levels[run(0)], &voxels.levels[run(offset)]);
-                    for ((code, centre), level) in codes.iter_mut().zip(centre).zip(level) {
-                        *code |= if level >= centre { bit } else { 0 };
-                    }
-                }
-                Neighbour::Among(offsets, w) => {
-                    let floats = |offset| &voxels.floats[run(offset)][..n];
-                    let (a, b) = (floats(offsets[0]), floats(offsets[1]));
-                    let (c, d) = (floats(offsets[2]), floats(offsets[3]));
-                    let centre = floats(0);
-                    for i in 0..n {
-                        // The differences are exact, so rounding does not grow with the levels.
-                        let [a, b, c, d] = [
-                            a[i] - centre[i],
-                            b[i] - centre[i],
-                            c[i] - centre[i],
-                            d[i] - centre[i],
-                        ];
-                        let rise = (w[0] * a + w[1] * b) + (w[2] * c + w[3] * d);
-                        codes[i] |= if rise >= -TIE { bit } else { 0 };
-                    }
-                }
+        let centres = &levels[start..][..n];
+        if let Some([first, second]) = self.diagonals {
+            // Bilinear sampling in two steps, of which two neighbours share the first.
+            let (from, length) = (start - first.far, n + 2 * first.far);
+            // Each line starts on a cache line, so that no vector is stored across two.
+            let room = length.next_multiple_of(16);
+            scratch.resize(scratch.len().max(2 * room + 16), 0f32.into());
+            let skipped = scratch.as_ptr().align_offset(64).min(16);
+            let (before, after) = scratch[skipped..].split_at_mut(room);
+            let before = &mut before[..length];
+            blend(
+                &levels[from - second.near..],
+                &levels[from - second.far..],
+                second.share,
+                before,
+            );
+            blend(
+                &levels[from + second.near..],
+                &levels[from + second.far..],
+                second.share,
+                &mut after[..length],
+            );
+            diagonal_bits(centres, before, after, first, codes);
+        } else {
+            codes.fill(0);
+        }
+        for &[(w, a), (x, b), (y, c), (z, d)] in self.on_voxels.as_chunks().0 {
+            let run = |offset| &levels[start.wrapping_add_signed(offset)..][..n];
+            let (a, b, c, d) = (run(a), run(b), run(c), run(d));
+            for (i, code) in codes.iter_mut().enumerate() {
+                let set = |run: &[T], bit: u8| if run[i] >= centres[i] { bit } else { 0 };
+                *code |= set(a, w) | set(b, x) | set(c, y) | set(d, z);
             }
         }
+    }
+}
+
+/// Exact where the two are equal, and the same on both sides of a centre.
+#[inline(always)]
+fn between<T, F: Float<T>>(near: F, far: F, share: f32) -> F {
+    near + (far - near) * share.into()
+}
+
+#[inline(always)]
+fn blend<T: Copy, F: Float<T>>(near: &[T], far: &[T], share: f32, blended: &mut [F]) {
+    for ((blended, &near), &far) in blended.iter_mut().zip(near).zip(far) {
+        *blended = between::<T, F>(near.into(), far.into(), share);
+    }
+}
+
+/// `before` and `after` are the lines through the diagonal neighbours, from `far` before the run.
+#[inline(always)]
+fn diagonal_bits<T: Copy, F: Float<T>>(
+    centres: &[T],
+    before: &[F],
+    after: &[F],
+    along: Between,
+    codes: &mut [u8],
+) {
+    let (n, Between { near, far, share }) = (codes.len(), along);
+    let ahead = |line| (&<[F]>::split_at(line, far + near).1[..n], &line[2 * far..][..n]);
+    let behind = |line| (&<[F]>::split_at(line, far - near).1[..n], &line[..n]);
+    let (one, three, five, seven) = (ahead(before), behind(before), behind(after), ahead(after));
+    for (i, &centre) in centres[..n].iter().enumerate() {
+        let least = F::from(centre) - TIE.into();
+        let bit = |(near, far): (&[F], &[F]), p: u32| {
+            u32::from(between::<T, F>(near[i], far[i], share) >= least) << p
+        };
+        codes[i] = (bit(one, 1) | bit(three, 3) | bit(five, 5) | bit(seven, 7)) as u8;
     }
 }
 
@@ -126,6 +174,19 @@ impl Bins {
         let uniform: Vec<usize> = (0..1 << neighbours).filter(|&code| changes(code) <= 2).collect();
         let bin = |code| uniform.binary_search(&code).unwrap_or(uniform.len()) as u8;
         Self { of_code: std::array::from_fn(bin), count: uniform.len() + 1 }
+    }
+
+    /// Turns each code into its bin. The length is a multiple of 64.
+    #[inline(always)]
+    pub fn sort<S: Simd>(&self, simd: S, codes: &mut [u8]) {
+        let quarter = |i: usize| u8x64::from_slice(simd, &self.of_code[64 * i..][..64]);
+        let (a, b, c, d) = (quarter(0), quarter(1), quarter(2), quarter(3));
+        for codes in codes.as_chunks_mut().0 {
+            let whole = u8x64::load_array_ref(simd, codes);
+            let (low, high) =
+                (a.concat_swizzle_dyn(b, whole & 127), c.concat_swizzle_dyn(d, whole & 127));
+            whole.simd_lt(128).select(low, high).store_array(codes);
+        }
     }
 
     /// What happens to the bins when the ring is reflected so that bit p goes to `sum` − p.

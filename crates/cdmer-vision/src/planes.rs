@@ -1,6 +1,9 @@
 //! Block histograms on three orthogonal planes, for any code that a voxel has in a plane.
 
+use std::ops::Range;
+
 use cdmer_core::{BlockMap, Error, Result, Shows, SignedPermutation};
+use fearless_simd::Simd;
 
 use crate::blocks::{Blocks, Channel, push_shares};
 use crate::patterns::{Axis, Bins};
@@ -10,6 +13,9 @@ use crate::settings::Settings;
 const SLOTS: usize = 64;
 /// Codes are made for about this many voxels at a time, which stay in the first-level cache.
 const RUN: usize = 2048;
+
+/// The counts of each plane.
+type Cell = [[u32; SLOTS]; 3];
 
 /// The clip's shape after interpolation, and the blocks over its centres: the voxels that lie a
 /// radius or more inside it.
@@ -63,48 +69,49 @@ impl Planes {
         self.blocks.maps(descriptor, &channels)
     }
 
-    /// `code(plane, start, codes)` writes the codes of a run of voxels from the index `start`.
+    /// Appends the histograms to `values`. `code(plane, start, codes)` writes the codes of a run of
+    /// voxels from the index `start`.
     #[inline(always)]
-    pub fn histograms(&self, bins: &Bins, code: impl Fn(usize, usize, &mut [u8])) -> Vec<f64> {
+    pub fn histograms<S: Simd>(
+        &self,
+        simd: S,
+        bins: &Bins,
+        values: &mut Vec<f64>,
+        mut code: impl FnMut(usize, usize, &mut [u8]),
+    ) {
         let ([rows, columns], [x_radius, y_radius, t_radius]) = (self.size, self.radius);
-        let across = self.blocks.cells(1).len();
-        let mut cells = vec![[[0u32; SLOTS]; 3]; self.blocks.cells(0).len() * across];
-        let cell_of = |axis| -> Vec<usize> {
-            self.blocks.cells(axis).enumerate().flat_map(|(i, span)| span.map(move |_| i)).collect()
-        };
-        let (cell_of_row, cell_of_column) = (cell_of(0), cell_of(1));
-        let slot = |code: u8| usize::from(bins.of_code[usize::from(code)]) % SLOTS;
+        let spans: Vec<_> = self.blocks.cells(1).collect();
+        let mut cells = vec![[[0; SLOTS]; 3]; self.blocks.cells(0).len() * spans.len()];
 
         // A run goes straight through the margins between rows, whose codes are not counted.
         let band = RUN.div_ceil(columns);
-        let mut codes = [0, 1, 2].map(|_| vec![0u8; band * columns]);
-        for frame in t_radius..self.frames - t_radius {
-            for (index, cell_rows) in cell_of_row.chunks(band).enumerate() {
-                let start = (frame * rows + y_radius + index * band) * columns + x_radius;
+        let mut codes = [0, 1, 2].map(|_| vec![0u8; (band * columns).next_multiple_of(64)]);
+        for top in (0..rows - 2 * y_radius).step_by(band) {
+            let inside = top..(top + band).min(rows - 2 * y_radius);
+            for frame in t_radius..self.frames - t_radius {
+                let start = (frame * rows + y_radius + top) * columns + x_radius;
                 for (plane, codes) in codes.iter_mut().enumerate() {
-                    code(plane, start, &mut codes[..cell_rows.len() * columns - 2 * x_radius]);
+                    code(plane, start, &mut codes[..inside.len() * columns - 2 * x_radius]);
+                    bins.sort(simd, codes);
                 }
-                for (row, cell_row) in cell_rows.iter().enumerate() {
-                    let cells = &mut cells[cell_row * across..][..across];
-                    let [xy, xt, yt] = codes.each_ref().map(|codes| &codes[row * columns..]);
-                    for (((&cell, &xy), &xt), &yt) in cell_of_column.iter().zip(xy).zip(xt).zip(yt)
-                    {
-                        let cell = &mut cells[cell];
-                        cell[0][slot(xy)] += 1;
-                        cell[1][slot(xt)] += 1;
-                        cell[2][slot(yt)] += 1;
+                for (cells, cell_rows) in
+                    cells.chunks_exact_mut(spans.len()).zip(self.blocks.cells(0))
+                {
+                    for row in cell_rows.start.max(top)..cell_rows.end.min(inside.end) {
+                        let [xy, xt, yt] = &codes;
+                        let at = (row - top) * columns;
+                        count([&xy[at..], &xt[at..], &yt[at..]], &spans, cells);
                     }
                 }
             }
         }
-        self.pool(&cells, bins.count)
+        self.pool(&cells, bins.count, values);
     }
 
     /// Sums the cells into each grid's blocks.
     #[inline(always)]
-    fn pool(&self, cells: &[[[u32; SLOTS]; 3]], bins: usize) -> Vec<f64> {
+    fn pool(&self, cells: &[Cell], bins: usize, values: &mut Vec<f64>) {
         let across = self.blocks.cells(1).len();
-        let mut values = Vec::with_capacity(self.blocks.count() * 3 * bins);
         for grid in &self.blocks.grids {
             for plane in 0..3 {
                 for (rows, columns) in grid.blocks() {
@@ -117,10 +124,23 @@ impl Planes {
                             }
                         }
                     }
-                    push_shares(&counts[..bins], &mut values);
+                    push_shares(&counts[..bins], values);
                 }
             }
         }
-        values
+    }
+}
+
+/// Counts one row's bins in each plane, cell by cell.
+#[inline(never)]
+fn count([xy, xt, yt]: [&[u8]; 3], spans: &[Range<usize>], cells: &mut [Cell]) {
+    for (cell, span) in cells.iter_mut().zip(spans) {
+        for ((&xy, &xt), &yt) in
+            xy[span.clone()].iter().zip(&xt[span.clone()]).zip(&yt[span.clone()])
+        {
+            cell[0][usize::from(xy) % SLOTS] += 1;
+            cell[1][usize::from(xt) % SLOTS] += 1;
+            cell[2][usize::from(yt) % SLOTS] += 1;
+        }
     }
 }

@@ -41,7 +41,7 @@ pub(crate) const GRIDS: Setting = Setting {
 };
 
 const SIDES: RangeInclusive<usize> = 1..=2048;
-/// In a clip after interpolation. Each takes five bytes on each thread.
+/// In a clip after interpolation, of which each thread holds one.
 const MOST_VOXELS: usize = 1 << 27;
 
 /// Parses settings, and records each in one spelling so that equal settings compare equal.

@@ -127,10 +127,10 @@ impl Descriptor for Flow {
         }]
     }
 
-    fn describe(&self, clip: &Clip, level: Level) -> Vec<f64> {
+    fn describe(&self, clip: &Clip, level: Level, row: &mut Vec<f64>) {
         let fields = self.fields(clip, level);
         let cell = |index: usize| fields.each_ref().map(|field| f64::from(field.values[index]));
-        (0..fields[0].values.len()).flat_map(cell).collect()
+        row.extend((0..fields[0].values.len()).flat_map(cell));
     }
 
     /// The peak, which is under 1 if it is under the floor. Its square, so that noise stays small.

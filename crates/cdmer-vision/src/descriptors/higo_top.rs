@@ -34,12 +34,14 @@ impl Descriptor for HigoTop {
         self.0.maps(ENTRY.name, flips)
     }
 
-    fn describe(&self, clip: &Clip, level: Level) -> Vec<f64> {
+    fn describe(&self, clip: &Clip, level: Level, row: &mut Vec<f64>) {
         let levels = resample(clip.frames.view(), self.0.frames, level);
         let bins = Bins { of_code: std::array::from_fn(|code| BINS[code % 9]), count: DIRECTIONS };
         let axes = self.0.axes();
-        dispatch!(level, _ => self.0.histograms(
+        dispatch!(level, simd => self.0.histograms(
+            simd,
             &bins,
+            row,
             #[inline(always)]
             |plane, start, codes| directions(&levels, axes[plane], start, codes),
         ))

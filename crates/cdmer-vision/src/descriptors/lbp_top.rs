@@ -4,7 +4,7 @@ use cdmer_core::{BlockMap, Clip, Result};
 use fearless_simd::{Level, dispatch};
 
 use super::{Descriptor, Entry};
-use crate::patterns::{Bins, Ring, Voxels};
+use crate::patterns::{Bins, Ring};
 use crate::planes::Planes;
 use crate::settings::{FRAMES, GRIDS, RADIUS, Setting, Settings};
 use crate::tim::resample;
@@ -40,14 +40,16 @@ impl Descriptor for LbpTop {
         self.planes.maps(ENTRY.name, flips)
     }
 
-    fn describe(&self, clip: &Clip, level: Level) -> Vec<f64> {
+    fn describe(&self, clip: &Clip, level: Level, row: &mut Vec<f64>) {
         let levels = resample(clip.frames.view(), self.planes.frames, level);
-        dispatch!(level, _ => {
-            let voxels = Voxels::new(&levels);
+        dispatch!(level, simd => {
+            let mut scratch = Vec::<f32>::new();
             self.planes.histograms(
+                simd,
                 &self.bins,
+                row,
                 #[inline(always)]
-                |plane, start, codes| self.rings[plane].codes(&voxels, start, codes),
+                |plane, start, codes| self.rings[plane].codes(&levels, start, codes, &mut scratch),
             )
         })
     }

@@ -28,7 +28,8 @@ pub(crate) trait Descriptor: Send + Sync {
     /// What the values mean, in their order.
     fn maps(&self) -> Vec<BlockMap>;
 
-    fn describe(&self, clip: &Clip, level: Level) -> Vec<f64>;
+    /// Appends the values to `row`.
+    fn describe(&self, clip: &Clip, level: Level, row: &mut Vec<f64>);
 
     /// The length of `values` among joined descriptors: 1, or less if they are mostly noise.
     fn strength(&self, _values: &[f64]) -> f64 {

@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::{Descriptor, Entry};
 use crate::blocks::{Blocks, Channel, Grid, push_shares};
-use crate::patterns::{Axis, Bins, Ring, Voxels};
+use crate::patterns::{Axis, Bins, Ring};
 use crate::resize::transpose;
 use crate::settings::{FRAMES, GRIDS, RADIUS, Settings};
 use crate::tim::resample;
@@ -72,11 +72,10 @@ impl Descriptor for StlbpIp {
         self.blocks.maps(ENTRY.name, &channels.map(channel))
     }
 
-    fn describe(&self, clip: &Clip, level: Level) -> Vec<f64> {
+    fn describe(&self, clip: &Clip, level: Level, row: &mut Vec<f64>) {
         let levels = resample(clip.frames.view(), self.frames, level);
         let [rows, columns] = self.size;
         let mut turned = vec![0; levels.len()];
-        let mut values = Vec::with_capacity(self.blocks.count() * 2 * (256 + self.uniform.count));
         dispatch!(level, simd => {
             for (frame, turned) in levels.chunks(rows * columns).zip(turned.chunks_mut(rows * columns)) {
                 transpose(simd, frame, self.size, turned);
@@ -84,10 +83,9 @@ impl Descriptor for StlbpIp {
             for grid in &self.blocks.grids {
                 let of_rows = self.patterns(&turned, &grid.columns, rows, self.radius[1]);
                 let of_columns = self.patterns(&levels, &grid.rows, columns, self.radius[0]);
-                self.push_histograms(grid, [&of_rows, &of_columns], &mut values);
+                self.push_histograms(grid, [&of_rows, &of_columns], row);
             }
         });
-        values
     }
 }
 
@@ -120,24 +118,22 @@ impl StlbpIp {
                 sum_rows(&frame[band.start * width..band.end * width], sums);
             }
         }
-        let (first, later) = sums.split_at(stride);
-        let mut changes = vec![0f32; later.len()];
-        for (changes, sums) in changes.chunks_mut(stride).zip(later.chunks(stride)) {
-            for ((change, sum), first) in changes.iter_mut().zip(sums).zip(first) {
-                *change = (sum - first) as f32;
+        let (first, changes) = sums.split_at_mut(stride);
+        for sums in changes.chunks_mut(stride) {
+            for (sum, first) in sums.iter_mut().zip(&*first) {
+                *sum -= first;
             }
         }
 
-        let voxels = Voxels::new(&changes);
         let axes = [Axis { radius, stride: 1 }, Axis { radius: self.radius[2], stride }];
         let [mut along_line, mut in_time] = [0, 1].map(|_| vec![0; changes.len()]);
-        Ring::line(REACH).codes(&voxels, REACH, &mut along_line[REACH..changes.len() - REACH]);
-        let margin = self.radius[2] * stride + radius;
-        Ring::new(NEIGHBOURS, axes).codes(
-            &voxels,
-            margin,
-            &mut in_time[margin..changes.len() - margin],
-        );
+        let mut scratch = Vec::<f64>::new();
+        for (ring, margin, codes) in [
+            (Ring::line(REACH), REACH, &mut along_line),
+            (Ring::new(NEIGHBOURS, axes), self.radius[2] * stride + radius, &mut in_time),
+        ] {
+            ring.codes(changes, margin, &mut codes[margin..changes.len() - margin], &mut scratch);
+        }
         Patterns { along_line, in_time, width, stride, radius }
     }
 
