@@ -217,7 +217,7 @@ def test_bad_arrays(cli, tmp_path, variables, message):
         ("a;b;label\n1,5;2;x\n1.234;4;y\n", "one decimal mark"),
         ("a\tb\tlabel\n1,234\t2\tx\n5\t4\ty\n", "decimals or thousands"),
         ("a,label,emotion\n1,2,x\n", "`label` and `emotion`"),
-        ("a,label\n1,x\n2,y\n3,ｘ.\n", "line 4: `x.` would be a class of its own"),
+        ("a,label\n1,x\n2,y\n3,\uff58.\n", "line 4: `x.` would be a class of its own"),
         ("a,b,label\n", "no samples"),
         ("", "empty"),
     ],

@@ -2,7 +2,7 @@
 
 use cdmer_core::{BlockMap, Context, Error, FeatureSet, Layout, Result, Symmetry};
 use cdmer_vision::named_layout;
-use ndarray::{Array1, ArrayView1, s};
+use ndarray::{Array1, ArrayView1, ArrayView2, s};
 use rayon::prelude::*;
 
 const BENCHMARK: &str = "tkrm";
@@ -14,7 +14,8 @@ const SUM_TOLERANCE: f64 = 0.03;
 const SYMMETRIC: f64 = 0.5;
 const NOT_SYMMETRIC: f64 = 0.2;
 
-pub(super) enum Stated {
+/// What the user says of the layout.
+pub enum Stated {
     Nothing,
     NoLayout,
     Named(Layout),
@@ -39,6 +40,19 @@ enum Verdict {
     Unclear,
 }
 
+/// Features, with the layout that they carry.
+#[derive(Clone, Copy)]
+pub struct Laid<'a> {
+    pub features: ArrayView2<'a, f64>,
+    pub layout: Option<&'a Layout>,
+}
+
+impl<'a> From<&'a FeatureSet> for Laid<'a> {
+    fn from(set: &'a FeatureSet) -> Self {
+        Self { features: set.features.view(), layout: set.layout.as_ref() }
+    }
+}
+
 /// Gives all the sets, which have one width, the same layout or none.
 pub(super) fn settle(
     sets: &mut [FeatureSet],
@@ -46,13 +60,26 @@ pub(super) fn settle(
     stated: Stated,
     context: &Context,
 ) -> Result<()> {
-    let layout = match stated {
+    let laid: Vec<_> = sets.iter().map(Laid::from).collect();
+    let layout = common_layout(&laid, names, stated, context)?;
+    sets.iter_mut().for_each(|set| set.layout.clone_from(&layout));
+    Ok(())
+}
+
+/// The layout of features in memory, as it would be settled if they were read from files.
+pub fn common_layout(
+    sets: &[Laid],
+    names: &[String],
+    stated: Stated,
+    context: &Context,
+) -> Result<Option<Layout>> {
+    Ok(match stated {
         Stated::NoLayout => None,
-        Stated::Nothing => infer(sets, names, context)?,
+        Stated::Nothing => context.install(|| infer(sets, names, context))?,
         Stated::Named(layout) => {
             for (set, name) in sets.iter().zip(names) {
-                layout.check(set.width()).map_err(|error| error.at(name))?;
-                if set.layout.as_ref().is_some_and(|stored| *stored != layout) {
+                layout.check(set.features.ncols()).map_err(|error| error.at(name))?;
+                if set.layout.is_some_and(|stored| *stored != layout) {
                     let cause =
                         "it carries another layout than --layout names; leave that flag out";
                     return Err(Error::Data(cause.into()).at(name));
@@ -60,19 +87,18 @@ pub(super) fn settle(
             }
             Some(layout)
         }
-    };
-    sets.iter_mut().for_each(|set| set.layout.clone_from(&layout));
-    Ok(())
+    })
 }
 
-fn infer(sets: &[FeatureSet], names: &[String], context: &Context) -> Result<Option<Layout>> {
+fn infer(sets: &[Laid], names: &[String], context: &Context) -> Result<Option<Layout>> {
     let Some(first) = sets.first() else { return Ok(None) };
     if sets.iter().all(|set| set.layout.is_some() && set.layout == first.layout) {
-        return Ok(first.layout.clone());
+        return Ok(first.layout.cloned());
     }
     let benchmark = named_layout(BENCHMARK)?;
-    let stored = || sets.iter().filter_map(|set| set.layout.as_ref());
-    if first.width() != benchmark.width() || stored().any(|layout| *layout != benchmark) {
+    let stored = || sets.iter().filter_map(|set| set.layout);
+    let other_width = sets.iter().any(|set| set.features.ncols() != benchmark.width());
+    if other_width || stored().any(|layout| *layout != benchmark) {
         if stored().next().is_some() {
             context.note("the inputs do not all carry the same layout, so none is used");
         }
@@ -105,14 +131,14 @@ fn infer(sets: &[FeatureSet], names: &[String], context: &Context) -> Result<Opt
     Ok(None)
 }
 
-fn judge(set: &FeatureSet, benchmark: &Layout) -> Verdict {
+fn judge(set: &Laid, benchmark: &Layout) -> Verdict {
     if set.layout.is_some() {
         return Verdict::Has;
     }
     if !set.features.rows().into_iter().all(|row| holds_histograms(row, benchmark)) {
         return Verdict::Lacks("the blocks are not histograms that sum to 1");
     }
-    if set.len() < FEWEST_CLIPS {
+    if set.features.nrows() < FEWEST_CLIPS {
         return Verdict::TooFewClips;
     }
     match mirror_correlation(set, benchmark) {
@@ -133,9 +159,9 @@ fn holds_histograms(row: ArrayView1<f64>, layout: &Layout) -> bool {
 
 /// Faces are nearly symmetric. So on the finest grid the mean square-rooted features, less their
 /// average block, correlate with their own mirror, but only if the layout is right.
-fn mirror_correlation(set: &FeatureSet, layout: &Layout) -> f64 {
+fn mirror_correlation(set: &Laid, layout: &Layout) -> f64 {
     let finest = layout.maps.iter().map(BlockMap::width).max();
-    let mut face = Array1::<f64>::zeros(set.width());
+    let mut face = Array1::<f64>::zeros(layout.width());
     for (map, span) in layout.spans().filter(|(map, _)| Some(map.width()) == finest) {
         let mut sums = face.slice_mut(s![span.clone()]);
         for row in set.features.slice(s![.., span]).rows() {

@@ -8,6 +8,7 @@ use cdmer_core::{Context, Error, FeatureSet, Relabel, Result};
 use cdmer_io::features::{FeatureFile, ReadOptions, annotate};
 use rayon::prelude::*;
 
+pub use self::layout::{Laid, Stated, common_layout};
 use crate::extract::{ExtractOptions, Face, extract_together, input_files, is_clip_input};
 
 /// One database: a feature file, a folder or list of clips, or a video.
