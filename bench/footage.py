@@ -44,8 +44,8 @@ def with_noise(frames: Image, deviation: float, random: np.random.Generator) -> 
 
 @cache
 def timer() -> str:
-    build = ["cargo", "build", "--quiet", "--release", "--workspace", "--example"]
-    subprocess.run([*build, "time_descriptor"], cwd=ROOT, check=True)
+    build = ["cargo", "build", "--quiet", "--release", "--workspace", "--exclude=cdmer-py"]
+    subprocess.run([*build, "--example=time_descriptor"], cwd=ROOT, check=True)
     return str(ROOT / "target" / "release" / "examples" / "time_descriptor")
 
 
