@@ -1,5 +1,6 @@
 """Reading video: each frame once, the right ones, and clear errors. No face is needed here."""
 
+import datetime
 import os
 import shutil
 import signal
@@ -8,6 +9,7 @@ import time
 
 import cv2
 import numpy as np
+import openpyxl
 import pytest
 
 from bench.recordings import cut_list, ffmpeg, has_option
@@ -109,7 +111,7 @@ def test_jumping_between_cuts_gives_the_frames_that_decoding_all_does(
     ffmpeg(*reading, "-i", long_video, "-c", "copy", *writing, tmp_path / name)
     cuts = [(99, 103), ("1.9s", "1.95s"), (104, 106), (281, "")]
     jumping = features(cut_list(tmp_path / "cuts.csv", name, cuts), env=env)
-    assert " -ss " in log.read_text().splitlines()[-1]
+    assert [" -ss " in call for call in log.read_text().splitlines()] == [False] * 2 + [True] * 3
     # Cuts in every gap leave nothing to jump over.
     cuts += [(first, first + 1) for first in range(2, 280, 15)]
     assert np.array_equal(jumping, features(cut_list(tmp_path / "cuts.csv", name, cuts))[:4])
@@ -123,6 +125,15 @@ def test_a_jump_that_lands_too_late_is_undone(features, watched, long_video, tmp
     wrapper.write_text(wrapper.read_text().replace("exec", late))
     assert np.array_equal(features(clips, env=env), features(clips))
     assert [" -ss " in call for call in log.read_text().splitlines()[-2:]] == [True, False]
+
+
+def test_times_that_a_spreadsheet_made_of_typed_ones_are_read(features, as_images, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["path", "onset", "offset"])
+    times = [datetime.time(microsecond=n) for n in (50_000, 100_000)]
+    book.active.append([encode(tmp_path / "v.mkv").name, *times])
+    book.save(tmp_path / "cuts.xlsx")
+    assert np.array_equal(features(tmp_path / "cuts.xlsx"), as_images(FRAMES[10:21]))
 
 
 @pytest.mark.parametrize("pixels", ["yuv420p", "yuvj422p", "yuv420p10le", "bgr0", "gray16le"])

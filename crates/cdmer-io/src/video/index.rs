@@ -1,5 +1,6 @@
 //! Each frame's time, from the container alone, so that frames can be counted without decoding.
 
+use std::collections::VecDeque;
 use std::io::BufRead;
 
 use super::ffmpeg::{Ffmpeg, Input};
@@ -14,6 +15,14 @@ pub struct Index {
     frames: Vec<(f64, bool)>,
     /// Whether it runs to the video's end, and not just past the last cut.
     whole: bool,
+}
+
+pub struct Jump {
+    /// The number of the last frame to decode before it.
+    pub from: u64,
+    pub to: Position,
+    /// The frames that are wanted until the next jump, by time.
+    pub spans: Vec<Cut>,
 }
 
 impl Index {
@@ -57,27 +66,35 @@ impl Index {
         Some(Position { number: before as u64 + 1, microseconds })
     }
 
-    pub fn after(&self, position: Position) -> impl Iterator<Item = Position> {
-        let later = self.frames[position.number as usize..].iter().zip(position.number + 1..);
-        later.map(|(&(microseconds, _), number)| Position { number, microseconds })
-    }
-
-    /// The number of the frame from which decoding must start to reach this one.
-    pub fn key_frame_for(&self, position: Position) -> Option<usize> {
-        Some(self.frames[..position.number as usize].iter().rposition(|frame| frame.1)? + 1)
-    }
-
     pub fn ends_before(&self, number: u64) -> bool {
         self.whole && number > self.frames.len() as u64
     }
 
-    /// What is left of a cut after a frame, with times for its ends.
-    pub fn by_time(&self, cut: Cut, here: Position) -> Option<Cut> {
-        let until_over = self.after(here).take_while(|&next| !cut.is_over(next));
-        let mut times =
-            until_over.filter(|&next| cut.contains(next)).map(|p| Mark::Seconds(p.seconds()));
-        let onset = times.next()?;
-        Some(Cut { onset: Some(onset), apex: None, offset: times.last().or(Some(onset)) })
+    /// The jumps from a frame outside the cuts onward, each of which spares at least `least` frames.
+    pub fn jumps(&self, cuts: &[Cut], here: Position, least: u64) -> VecDeque<Jump> {
+        let mut jumps = VecDeque::new();
+        // The frame after the last one in a cut, and the latest key frame.
+        let (mut from, mut key_frame) = (here.number, 0);
+        for (&(microseconds, key), number) in self.frames.iter().zip(1..).skip(here.number as usize)
+        {
+            let position = Position { number, microseconds };
+            key_frame = if key { number } else { key_frame };
+            if !cuts.iter().any(|cut| cut.contains(position)) {
+                continue;
+            }
+            if key_frame.saturating_sub(from) >= least {
+                jumps.push_back(Jump { from, to: position, spans: Vec::new() });
+            }
+            if let Some(Jump { spans, .. }) = jumps.back_mut() {
+                let time = Some(Mark::Seconds(position.seconds()));
+                match spans.last_mut() {
+                    Some(span) if number == from => span.offset = time,
+                    _ => spans.push(Cut { onset: time, apex: None, offset: time }),
+                }
+            }
+            from = number + 1;
+        }
+        jumps
     }
 }
 

@@ -9,6 +9,7 @@ mod index;
 mod log;
 mod pass;
 
+use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,7 +18,7 @@ use ndarray::Array2;
 
 pub use self::cut::Position;
 use self::ffmpeg::Input;
-use self::index::Index;
+use self::index::{Index, Jump};
 use self::pass::{Landing, Pass};
 use crate::database::Cut;
 
@@ -53,8 +54,12 @@ pub struct Video<'a> {
     latest: Option<Position>,
     /// Frames since the last one in a cut.
     idle: u64,
-    may_jump: bool,
+    /// Whether the index may yet be read.
+    may_plan: bool,
     index: Option<Index>,
+    jumps: VecDeque<Jump>,
+    /// The pass after the next jump, started early so that it is ready by then.
+    upcoming: Option<Pass<'a>>,
     /// After a jump, the numbers that the pass's next frame may have.
     expected: Option<[u64; 2]>,
 }
@@ -73,8 +78,18 @@ impl<'a> Video<'a> {
         }
         let input = Input { path, threads, context };
         let pass = Pass::open(input, cuts, None)?;
-        let may_jump = Index::is_exact_for(&pass.info);
-        Ok(Self { input, cuts, pass, latest: None, idle: 0, may_jump, index: None, expected: None })
+        Ok(Self {
+            input,
+            cuts,
+            may_plan: Index::is_exact_for(&pass.info),
+            pass,
+            latest: None,
+            idle: 0,
+            index: None,
+            jumps: VecDeque::new(),
+            upcoming: None,
+            expected: None,
+        })
     }
 
     pub fn info(&self) -> &VideoInfo {
@@ -83,8 +98,19 @@ impl<'a> Video<'a> {
 
     /// Each frame of a cut, the one after it, and any number of others. `None` after the last.
     pub fn next_frame(&mut self) -> Result<Option<Frame>> {
-        if self.may_jump && self.idle == 1 {
-            self.jump();
+        if self.may_plan && self.idle == 1 {
+            self.plan();
+        }
+        // A decoder that has strayed from the index stays where it is.
+        let indexed = |latest: &Position| {
+            self.index.as_ref().and_then(|i| i.at(latest.microseconds)) == Some(*latest)
+        };
+        let here = self.latest.filter(indexed).map(|latest| latest.number);
+        if let Some(jump) = self.jumps.pop_front_if(|jump| Some(jump.from) == here) {
+            self.pass = self.upcoming.take().map_or_else(|| self.pass_after(&jump), Ok)?;
+            self.expected = Some([1, jump.to.number]);
+            let next = self.jumps.front().filter(|_| self.input.threads > 1);
+            self.upcoming = next.map(|next| self.pass_after(next)).transpose()?;
         }
         loop {
             let Some(frame) = self.next_of_pass()? else { return Ok(None) };
@@ -111,39 +137,34 @@ impl<'a> Video<'a> {
             Ok(None) if least == most && index.ends_before(least) => return Ok(None),
             _ => self.input.context.check_cancelled()?,
         }
-        (self.may_jump, self.expected) = (false, None);
+        (self.jumps, self.upcoming, self.expected) = (VecDeque::new(), None, None);
         self.pass = Pass::open(self.input, self.cuts, None)?;
         self.pass.next_frame()
     }
 
-    /// Starts again near the next cut, if that is possible and saves time.
-    fn jump(&mut self) -> Option<()> {
-        let (here, info, origin) = (self.latest?, &self.pass.info, self.pass.origin?);
+    /// Reads the index and plans all jumps, if the next cut is far enough to be worth that.
+    fn plan(&mut self) -> Option<()> {
+        let (here, info) = (self.latest?, &self.pass.info);
         let worthwhile = (JUMP_PIXELS / info.pixels).ceil();
-        if self.index.is_none() {
-            // Reading the index starts ffmpeg too, so it must be likely to save more.
-            let ahead = Position {
-                number: here.number.checked_add((2.0 * worthwhile) as u64)?,
-                microseconds: here.microseconds + 2e6 * worthwhile / info.frame_rate?,
-            };
-            let mut to_come = self.cuts.iter().filter(|cut| !cut.is_over(here));
-            if to_come.any(|cut| cut.onset.is_none_or(|onset| onset.is_reached_by(ahead))) {
-                return None;
-            }
-            self.index = Index::read(self.input, self.cuts, origin);
-            self.may_jump = self.index.is_some();
-        }
-        let index =
-            self.index.as_ref().filter(|index| index.at(here.microseconds) == Some(here))?;
-        let onset =
-            index.after(here).find(|&next| self.cuts.iter().any(|cut| cut.contains(next)))?;
-        if index.key_frame_for(onset)? as f64 - (here.number as f64) < worthwhile {
+        // Reading the index starts ffmpeg too, so the first jump must save twice as much.
+        let ahead = Position {
+            number: here.number.checked_add((2.0 * worthwhile) as u64)?,
+            microseconds: here.microseconds + 2e6 * worthwhile / info.frame_rate?,
+        };
+        let mut to_come = self.cuts.iter().filter(|cut| !cut.is_over(here));
+        if to_come.any(|cut| cut.onset.is_none_or(|onset| onset.is_reached_by(ahead))) {
             return None;
         }
-        let cuts: Vec<Cut> = self.cuts.iter().filter_map(|&cut| index.by_time(cut, here)).collect();
-        let landing = Landing { origin, microseconds: onset.microseconds };
-        self.pass = Pass::open(self.input, &cuts, Some(landing)).ok()?;
-        self.expected = Some([1, onset.number]);
+        self.may_plan = false;
+        let index = Index::read(self.input, self.cuts, self.pass.origin?);
+        self.index = index.filter(|index| index.at(here.microseconds) == Some(here));
+        self.jumps = self.index.as_ref()?.jumps(self.cuts, here, worthwhile as u64);
         Some(())
+    }
+
+    fn pass_after(&self, jump: &Jump) -> Result<Pass<'a>> {
+        let (info, microseconds) = (self.pass.info.clone(), jump.to.microseconds);
+        let landing = self.pass.origin.map(|origin| Landing { info, origin, microseconds });
+        Pass::open(self.input, &jump.spans, landing)
     }
 }

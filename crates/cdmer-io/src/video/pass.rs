@@ -15,8 +15,8 @@ use crate::database::Cut;
 const MOST_SELECTED_CUTS: usize = 500;
 
 /// Where a pass begins that does not begin at the start.
-#[derive(Clone, Copy)]
 pub struct Landing {
+    pub info: VideoInfo,
     /// The timestamp of the video's first frame.
     pub origin: f64,
     /// Since then. The pass begins at a key frame that is no later.
@@ -38,9 +38,10 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     /// ffmpeg logs every frame, and writes those in the cuts. They count from the pass's first.
+    /// With a landing, this does not wait for ffmpeg.
     pub fn open(input: Input<'a>, cuts: &[Cut], landing: Option<Landing>) -> Result<Self> {
         let cuts = if cuts.len() > MOST_SELECTED_CUTS { &[Cut::default()] } else { cuts };
-        let (context, origin) = (input.context, landing.map(|landing| landing.origin));
+        let (context, origin) = (input.context, landing.as_ref().map(|landing| landing.origin));
         let filters = [
             "settb=AVTB,showinfo=checksum=0",
             &origin.map_or("setpts=PTS-STARTPTS".into(), |origin| format!("setpts=PTS-({origin})")),
@@ -50,44 +51,28 @@ impl<'a> Pass<'a> {
             // At one frame a tick, ffmpeg has no cause to drop or repeat one.
             "settb=1,setpts=N",
         ];
-        let time = landing.map(|at| format!("{}us", at.origin + at.microseconds));
+        let time = landing.as_ref().map(|at| format!("{}us", at.origin + at.microseconds));
         let seek = match &time {
             Some(time) => &["-copyts", "-start_at_zero", "-noaccurate_seek", "-ss", time][..],
             None => &[],
         };
         let output = ["-vf", &filters.join(","), "-r", "1", "-f", "yuv4mpegpipe"];
         let ffmpeg = Ffmpeg::start(input, seek, &output)?;
-        let mut complaint = None;
-        while let Some(event) = ffmpeg.next_event(context)? {
-            match event {
-                Event::Opened(info) => {
-                    let (cuts, buffers) = (cuts.to_vec(), Vec::new());
-                    return Ok(Self {
-                        info,
-                        origin,
-                        ffmpeg,
-                        context,
-                        cuts,
-                        size: None,
-                        frames: 0,
-                        buffers,
-                    });
-                }
-                Event::Complaint(cause) => complaint = complaint.or(Some(cause)),
-                Event::Damage(cause) => return Err(unreadable(&cause)),
-                Event::Frame(_) => break,
-            }
-        }
-        Err(unreadable(complaint.as_deref().unwrap_or("it gave no reason")))
+        let info = landing.map_or_else(|| opened(&ffmpeg, context), |landing| Ok(landing.info))?;
+        let (cuts, buffers) = (cuts.to_vec(), Vec::new());
+        Ok(Self { info, origin, ffmpeg, context, cuts, size: None, frames: 0, buffers })
     }
 
     /// The next frame, or `None` after the last.
     pub fn next_frame(&mut self) -> Result<Option<Frame>> {
-        let mut position = match self.ffmpeg.next_event(self.context)? {
-            Some(Event::Frame(position)) => position,
-            Some(Event::Damage(cause)) => return Err(unreadable(&cause)),
-            None if self.ffmpeg.succeeded() => return Ok(None),
-            _ => return Err(self.stopped()),
+        let mut position = loop {
+            match self.ffmpeg.next_event(self.context)? {
+                Some(Event::Frame(position)) => break position,
+                Some(Event::Damage(cause)) => return Err(unreadable(&cause)),
+                Some(Event::Opened(_) | Event::Complaint(_)) => {}
+                None if self.ffmpeg.succeeded() => return Ok(None),
+                None => return Err(self.stopped()),
+            }
         };
         self.frames += 1;
         // ffmpeg counts from the start again when it has to rebuild its filters.
@@ -145,6 +130,19 @@ impl<'a> Pass<'a> {
             }
         }
     }
+}
+
+fn opened(ffmpeg: &Ffmpeg, context: &Context) -> Result<VideoInfo> {
+    let mut complaint = None;
+    while let Some(event) = ffmpeg.next_event(context)? {
+        match event {
+            Event::Opened(info) => return Ok(info),
+            Event::Complaint(cause) => complaint = complaint.or(Some(cause)),
+            Event::Damage(cause) => return Err(unreadable(&cause)),
+            Event::Frame(_) => break,
+        }
+    }
+    Err(unreadable(complaint.as_deref().unwrap_or("it gave no reason")))
 }
 
 /// (level − 16) × 255 / 219, rounded, in 16-bit steps that vectorise.
