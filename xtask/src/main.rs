@@ -1,4 +1,5 @@
 //! `cargo xtask test` runs every check and test; `cargo xtask bench [SUITE]...` the benchmarks.
+//! `cargo xtask stubs` writes the Python classifiers' type stubs from the registry.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -10,8 +11,9 @@ fn main() -> ExitCode {
     let outcome = match arguments.split_first() {
         Some((task, [])) if task == "test" => test(),
         Some((task, suites)) if task == "bench" => bench(suites),
+        Some((task, [])) if task == "stubs" => stubs(),
         _ => {
-            eprintln!("usage: cargo xtask test | cargo xtask bench [SUITE]...");
+            eprintln!("usage: cargo xtask test | bench [SUITE]... | stubs");
             return ExitCode::from(2);
         }
     };
@@ -33,15 +35,32 @@ fn test() -> Result<()> {
     cmd!(sh, "{python} -m mypy").run()?;
     cmd!(sh, "cargo clippy --release --workspace --all-targets -- -D warnings").run()?;
     cmd!(sh, "cargo test --release --workspace").run()?;
-    cmd!(sh, "cargo build --release").run()?;
+    build_and_install(&sh, &python)?;
     cmd!(sh, "{python} -m pytest").run()
 }
 
 fn bench(suites: &[String]) -> Result<()> {
     let sh = workspace_shell()?;
     let python = python_environment(&sh)?;
-    cmd!(sh, "cargo build --release").run()?;
+    build_and_install(&sh, &python)?;
     cmd!(sh, "{python} -m bench {suites...}").run()
+}
+
+fn stubs() -> Result<()> {
+    let sh = workspace_shell()?;
+    let python = python_environment(&sh)?;
+    build_and_install(&sh, &python)?;
+    cmd!(sh, "{python} tests/stubs.py").run()
+}
+
+/// Builds the command, and the wheel, which it installs for `python`.
+fn build_and_install(sh: &Shell, python: &Path) -> Result<()> {
+    // The whole workspace's features are the wheel's, so the two share their dependencies.
+    cmd!(sh, "cargo build --release --workspace --bin cdmer").run()?;
+    sh.remove_path("target/wheels")?;
+    cmd!(sh, "{python} -m maturin build --release --interpreter {python}").run()?;
+    let wheels = sh.read_dir("target/wheels")?;
+    cmd!(sh, "{python} -m pip install --quiet --no-deps --force-reinstall {wheels...}").run()
 }
 
 fn workspace_shell() -> Result<Shell> {

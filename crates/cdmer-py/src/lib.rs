@@ -1,0 +1,34 @@
+//! The native part of the Python package: arrays in, results out. The work is in the `cdmer` crate.
+
+mod benchmark;
+mod classifier;
+mod convert;
+mod databases;
+mod options;
+mod runner;
+mod vision;
+
+#[pyo3::pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        benchmark::benchmark,
+        classifier::{Model, Recipe, check_finite, methods, model_from_bytes, read_model},
+        databases::{Clips, extract, load},
+        runner::Runner,
+        vision::{describe, tim},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs a command line, program name first, and returns the exit status.
+    #[pyfunction]
+    fn command(py: Python, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| cdmer_cli::run(arguments))
+    }
+}

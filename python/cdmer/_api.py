@@ -1,0 +1,29 @@
+"""The package's public names."""
+
+from . import _methods
+from ._benchmark import Results, benchmark
+from ._classifier import Classifier
+from ._databases import Database, clips, extract, load
+from ._features import Features
+from ._methods import *  # noqa: F403
+from ._running import limits
+from ._saved import load_model
+from ._vision import Clip, describe, lbp_top, tim
+
+__all__ = [
+    "Classifier",
+    "Clip",
+    "Database",
+    "Features",
+    "Results",
+    "benchmark",
+    "clips",
+    "describe",
+    "extract",
+    "lbp_top",
+    "limits",
+    "load",
+    "load_model",
+    "tim",
+]
+__all__ += _methods.__all__

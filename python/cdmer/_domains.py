@@ -1,0 +1,78 @@
+"""Sorts the arguments of `fit` into labelled sources and an unlabelled target."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from ._features import Features
+
+
+@dataclass
+class Sources:
+    features: list[Features]
+    #: The class index of each of their rows, one source after another.
+    labels: NDArray[np.uintp]
+
+
+def split(X: Features, y: Any, sample_domain: Any) -> tuple[Sources, NDArray[Any], Features | None]:
+    """The sources, their classes, and the rows whose domain is negative."""
+    y = column(y, len(X), "y")
+    features, target = [X], None
+    if sample_domain is not None:
+        domains = domain_column(sample_domain, len(X))
+        sources = dict.fromkeys(domains[domains >= 0].tolist())
+        if not sources:
+            raise ValueError("sample_domain marks no source; give its rows a number from 0 up")
+        members = [np.flatnonzero(domains == source) for source in sources]
+        features, y = [_rows(X, rows) for rows in members], y[np.concatenate(members)]
+        if len(y) < len(X):
+            target = _rows(X, np.flatnonzero(domains < 0))
+            # Placeholders for the target's labels may be all that made numbers into objects.
+            y = np.array(y.tolist()) if y.dtype == object else y
+    classes, labels = _encoded(y)
+    return Sources(features, labels), classes, target
+
+
+def column(values: Any, samples: int, name: str) -> NDArray[Any]:
+    if values is None:
+        raise ValueError(f"fit requires {name} to be passed, but the target {name} is None")
+    plain = type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind != "c"
+    flat: NDArray[Any] = values if plain else column_or_1d(values, warn=True)
+    if len(flat) != samples:
+        raise ValueError(f"X has {samples} samples, but {name} has {len(flat)}")
+    return flat
+
+
+def domain_column(sample_domain: Any, samples: int) -> NDArray[Any]:
+    domains = column(sample_domain, samples, "sample_domain")
+    if domains.dtype.kind not in "iuf" or np.isnan(domains).any():
+        raise ValueError("sample_domain must be numbers: negative for the target, else a source")
+    return domains
+
+
+def check_complete(labels: NDArray[Any], name: str = "y") -> None:
+    if labels.dtype.kind in "fO":
+        for row, label in enumerate(labels.tolist()):
+            if label is None or str(label) in ("nan", "<NA>"):
+                raise ValueError(f"{name} contains NaN or None, in row {row + 1}")
+
+
+def _encoded(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.uintp]]:
+    if labels.dtype.kind not in "biuU":
+        check_complete(labels)
+        check_classification_targets(labels)
+    classes, indices = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"the source has only one class, {{{classes[0]}}}; it needs two or more")
+    return classes, indices.astype(np.uintp)
+
+
+def _rows(X: Features, rows: NDArray[np.intp]) -> Features:
+    """A view where the rows are adjacent."""
+    adjacent = rows[-1] - rows[0] + 1 == len(rows)
+    chosen: Features = X[rows[0] : rows[-1] + 1] if adjacent else X[rows]
+    return chosen

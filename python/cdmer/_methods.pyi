@@ -1,0 +1,246 @@
+# Written from the registry by `cargo xtask stubs`.
+from collections.abc import Iterable
+from typing import Literal
+
+from ._classifier import Classifier
+
+METHODS: dict[str, type[Classifier]]
+
+class SVM(Classifier):
+    """A linear support vector machine with no adaptation: the baseline."""
+
+    def __init__(
+        self,
+        *,
+        c: float = ...,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class NearestNeighbor(Classifier):
+    """The class of the nearest source sample, with no adaptation."""
+
+    def __init__(
+        self,
+        *,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class CORAL(Classifier):
+    """Correlation alignment: gives the source the target's covariance."""
+
+    def __init__(
+        self,
+        *,
+        classifier: Literal["svm", "1nn"] = ...,
+        c: float = ...,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class TCA(Classifier):
+    """Transfer component analysis: keeps variance while closing the gap between means."""
+
+    def __init__(
+        self,
+        *,
+        dimension: int | None = ...,
+        mu: float = ...,
+        classifier: Literal["svm", "1nn"] = ...,
+        c: float = ...,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class GFK(Classifier):
+    """Geodesic flow kernel: averages over all subspaces between the two domains'."""
+
+    def __init__(
+        self,
+        *,
+        dimension: int | None = ...,
+        classifier: Literal["svm", "1nn"] = ...,
+        c: float = ...,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class SA(Classifier):
+    """Subspace alignment: turns the source's principal axes onto the target's."""
+
+    def __init__(
+        self,
+        *,
+        dimension: int | None = ...,
+        classifier: Literal["svm", "1nn"] = ...,
+        c: float = ...,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class TKL(Classifier):
+    """Transfer kernel learning: fits the target's eigenvectors to the source's kernel."""
+
+    def __init__(
+        self,
+        *,
+        zeta: float = ...,
+        classifier: Literal["svm", "1nn"] = ...,
+        c: float = ...,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class TSRG(Classifier):
+    """Regenerates the target's samples so that they look like the source's."""
+
+    def __init__(
+        self,
+        *,
+        lambda1: float = ...,
+        mu: float = ...,
+        classifier: Literal["svm", "1nn"] = ...,
+        c: float = ...,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class DRFST(Classifier):
+    """Regenerates the source's samples so that they look like the target's."""
+
+    def __init__(
+        self,
+        *,
+        lambda1: float = ...,
+        mu: float = ...,
+        classifier: Literal["svm", "1nn"] = ...,
+        c: float = ...,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class DRLS(Classifier):
+    """A sparse kernel regression on the labels that closes the gap between means."""
+
+    def __init__(
+        self,
+        *,
+        lambda1: float = ...,
+        mu: float = ...,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class RSTR(Classifier):
+    """A kernel regression that weighs the regions of the face."""
+
+    def __init__(
+        self,
+        *,
+        lambda1: float = ...,
+        mu: float = ...,
+        gamma: float = ...,
+        groups: Literal["regions", "runs"] = ...,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class TGSR(Classifier):
+    """A linear regression that keeps only the best groups of features."""
+
+    def __init__(
+        self,
+        *,
+        kappa: int | None = ...,
+        xi: float = ...,
+        groups: Literal["runs", "regions"] = ...,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class TKRM(Classifier):
+    """A kernel regression in which a few source samples reconstruct each target."""
+
+    def __init__(
+        self,
+        *,
+        lambda1: float = ...,
+        lambda2: float = ...,
+        lambda3: float = ...,
+        kernel: Literal["linear", "poly", "polyplus", "gaussian"] = ...,
+        degree: float = ...,
+        t: float = ...,
+        max_rounds: int = ...,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class IDSDA(Classifier):
+    """Recolours the source, then gives each target the nearest class centre."""
+
+    def __init__(
+        self,
+        *,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+class Auto(Classifier):
+    """The default: a ridge regression on invariant features, with nothing to tune."""
+
+    def __init__(
+        self,
+        *,
+        normalize: str | Iterable[str] | None = ...,
+        select: Literal["default", "label-free"] = ...,
+        layout: str | None = ...,
+        n_jobs: int | None = ...,
+    ) -> None: ...
+
+__all__ = [  # noqa: RUF022
+    "METHODS",
+    "SVM",
+    "NearestNeighbor",
+    "CORAL",
+    "TCA",
+    "GFK",
+    "SA",
+    "TKL",
+    "TSRG",
+    "DRFST",
+    "DRLS",
+    "RSTR",
+    "TGSR",
+    "TKRM",
+    "IDSDA",
+    "Auto",
+]
