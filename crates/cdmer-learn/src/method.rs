@@ -19,6 +19,10 @@ pub struct Method {
     /// The normalisation when the user names none.
     pub normalize: &'static [Step],
     pub target_use: TargetUse,
+    /// Whether knowing the features' layout can change its result.
+    pub uses_layout: bool,
+    /// Whether its scores are probabilities.
+    pub probabilities: bool,
     /// The version of a recipe that is ours, and may change between releases.
     pub recipe: Option<u32>,
     /// How many values of each parameter the `label-free` rule tries.
@@ -75,6 +79,8 @@ impl Method {
         parameters: &[],
         normalize: &[],
         target_use: TargetUse::Statistics,
+        uses_layout: false,
+        probabilities: false,
         recipe: None,
         label_free_values: 50,
         prepare: |_, _| unreachable!("each method gives its own"),

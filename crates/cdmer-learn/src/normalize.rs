@@ -59,8 +59,12 @@ impl Step {
         if steps.is_empty() { "none".into() } else { names.join(",") }
     }
 
-    pub(crate) fn uses_statistics(self) -> bool {
+    pub fn uses_statistics(self) -> bool {
         matches!(self, Self::Scale | Self::Center | Self::Zscore)
+    }
+
+    pub fn uses_layout(self) -> bool {
+        self.invariance(None).is_err()
     }
 
     pub(crate) fn invariance(self, layout: Option<&Layout>) -> Result<Option<Invariance>> {

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use cdmer_core::{Classes, Context, Error, FeatureSet, Result};
 use cdmer_learn::{
-    Domains, Fit, Method, Metrics, Rule, Search, Settings, Step, Task, first_best, fit,
+    Domains, Fit, Method, Metrics, Rule, Search, Settings, Step, TargetUse, Task, first_best, fit,
     label_free_scores, sweep,
 };
 
@@ -66,6 +66,18 @@ impl Recipe {
         self.select
     }
 
+    /// Whether what it learns depends on the target.
+    pub fn uses_target(&self) -> bool {
+        self.method().target_use != TargetUse::Nothing
+            || self.select != Rule::Default
+            || self.normalize.iter().any(|step| step.uses_statistics())
+    }
+
+    /// Whether what it learns depends on the features' layout.
+    pub fn uses_layout(&self) -> bool {
+        self.method().uses_layout || self.normalize.iter().any(|step| step.uses_layout())
+    }
+
     /// From features in memory to labels. Also returns the number of settings that were tried.
     pub fn fit(
         &self,
@@ -73,11 +85,15 @@ impl Recipe {
         labels: &[usize],
         context: &Context,
     ) -> Result<(Fit, usize)> {
-        self.note_idle_parameters(context);
-        let task = Task::new(domains, &self.normalize, context)?;
-        let grid = self.search.settings(&task, self.select)?;
-        let chosen = if grid.len() == 1 { 0 } else { self.choose(&task, labels, &grid)? };
-        Ok((fit(&task, labels, self.method(), &grid[chosen])?, grid.len()))
+        self.fit_task(&Task::new(domains, &self.normalize, context)?, labels)
+    }
+
+    /// Like [`Self::fit`], on a task, such as a fold, that was normalised with [`Self::steps`].
+    pub fn fit_task(&self, task: &Task, labels: &[usize]) -> Result<(Fit, usize)> {
+        self.note_idle_parameters(task.context());
+        let grid = self.search.settings(task, self.select)?;
+        let chosen = if grid.len() == 1 { 0 } else { self.choose(task, labels, &grid)? };
+        Ok((fit(task, labels, self.method(), &grid[chosen])?, grid.len()))
     }
 
     fn choose(&self, task: &Task, labels: &[usize], grid: &[Settings]) -> Result<usize> {

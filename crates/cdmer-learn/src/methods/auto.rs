@@ -26,6 +26,8 @@ pub static METHOD: Method = Method {
     summary: "The default: a ridge regression on invariant features, with nothing to tune",
     paper: "cdmer's own recipe; see docs/auto.md",
     target_use: TargetUse::Samples,
+    uses_layout: true,
+    probabilities: true,
     recipe: Some(1),
     prepare,
     ..Method::USUAL

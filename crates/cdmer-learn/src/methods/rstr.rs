@@ -41,6 +41,7 @@ pub static METHOD: Method = Method {
         groups_parameter(&["regions", "runs"]),
     ],
     label_free_values: 6,
+    uses_layout: true,
     prepare,
     ..Method::USUAL
 };

@@ -40,6 +40,7 @@ pub static METHOD: Method = Method {
         groups_parameter(&["runs", "regions"]),
     ],
     label_free_values: 7,
+    uses_layout: true,
     prepare,
     ..Method::USUAL
 };
