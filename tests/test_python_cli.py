@@ -5,10 +5,11 @@ from pathlib import Path
 
 import cdmer
 import numpy as np
+import pandas as pd
 import pytest
 import trees
 from numpy.testing import assert_array_equal
-from scipy.io import loadmat
+from scipy.io import savemat
 from sklearn.exceptions import NotFittedError
 from synthetic import XS, XT, YS, database
 
@@ -50,15 +51,14 @@ def test_each_method_labels_the_published_features_as_the_command_does(cli, publ
     assert_array_equal(saved.predict(target.X), model.transduction_)
 
 
-def test_load_reads_what_scipy_reads(published):
-    variables = loadmat(published[0])
-    X, y = (
-        next(v for k, v in variables.items() if k.endswith(end)) for end in ("feature", "label")
-    )
-    loaded = cdmer.load(published[0], relabel={3: None})
-    kept = y.ravel() != 3
-    assert_array_equal(loaded.X, (X if len(X) == y.size else X.T)[kept])
-    assert_array_equal(loaded.y, y.ravel()[kept])
+def test_load_takes_the_commands_options():
+    y, subjects = np.arange(len(XS)) % 3, [f"s{row // 9}" for row in range(len(XS))]
+    savemat("a.mat", {"mine": XS.T, "other": XS.T + 1})
+    pd.DataFrame({"label": y, "subject": subjects}).to_csv("labels.csv", index=False)
+    loaded = cdmer.load("a.mat", vars="mine", labels="labels.csv", relabel={2: None, 0: -4})
+    assert_array_equal(loaded.X, XS[y != 2])
+    assert loaded.y.tolist() == [-4, 1] * 12
+    assert_array_equal(loaded.subject, np.array(subjects)[y != 2])
 
 
 def test_several_sources_a_search_and_a_model_for_the_command(cli):
@@ -80,7 +80,8 @@ def test_several_sources_a_search_and_a_model_for_the_command(cli):
 
 
 def test_extracted_features_bring_their_layout_and_extraction(cli):
-    paths = folder_of_clips("source", 0), folder_of_clips("target", 50)
+    folder_of_clips("source", 0)
+    folder_of_clips("target", 50)
     theirs = trees.features(cli, "source", Path(), *trees.SMALL, "--face", "none")
     source = cdmer.extract("source", settings=SMALL, face="none", out="s.npz")
     target = cdmer.extract("target", settings=SMALL, face="none", out="t.npz")
@@ -96,7 +97,7 @@ def test_extracted_features_bring_their_layout_and_extraction(cli):
 
     model.save("ours")
     assert cli.json("predict", "--model", "ours", "target")["predictions"] == [*model.transduction_]
-    other = cdmer.extract(paths[1], settings={**SMALL, "radius": 2}, face="none")
+    other = cdmer.extract("target", settings={**SMALL, "radius": 2}, face="none")
     for call in (lambda: model.predict(other.X), lambda: model.fit(source.X, source.y, other.X)):
         with pytest.raises(ValueError, match="radius is 3 against 2"):
             call()
@@ -118,7 +119,7 @@ def test_clips_and_descriptors_give_the_rows_of_extract():
     folder = folder_of_clips("clips", 0)
     clips = list(cdmer.clips(folder, settings={"size": 24}, face="none"))
     assert_array_equal(clips[0].frames, trees.noise(0))
-    for descriptor, settings in [("flow", {"size": 24}), ("lbp-top", SMALL)]:
+    for descriptor, settings in [("higo-top", SMALL), ("lbp-top", SMALL)]:
         database = cdmer.extract(folder, descriptor=descriptor, settings=settings, face="none")
         assert_array_equal(cdmer.describe(iter(clips), descriptor, **settings), database.X)
     assert [(clip.id, clip.label) for clip in clips] == [

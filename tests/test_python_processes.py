@@ -36,8 +36,7 @@ def test_a_sweep_is_the_same_on_worker_processes():
 def test_a_sweep_is_the_same_on_a_dask_cluster():
     from distributed import Client, LocalCluster
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         with parallel_config(backend="dask"):
             remote = sweep(-1)

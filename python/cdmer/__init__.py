@@ -13,6 +13,7 @@ __version__ = VERSION
 
 if TYPE_CHECKING:
     from ._api import *  # noqa: F403
+    from ._methods import *  # noqa: F403
 else:
     # On first use, so that the command does not wait a second for scikit-learn.
     def __getattr__(name: str) -> object:

@@ -143,7 +143,9 @@ def _in_memory(name: str | None, given: Any) -> tuple[str, Path | None, object]:
     if not isinstance(given, Database | tuple):
         raise TypeError(f"a database is a path, a Database or (X, y), not {type(given).__name__}")
     database = given if isinstance(given, Database) else Database(*given)
-    if (name := name or (database.path and database.path.stem)) is None:
+    if name is None and database.path is not None:
+        name = database.path.stem
+    if name is None:
         raise ValueError("name the databases, as in {'casme2': (X, y), 'smic': (X, y)}")
     X = as_features(database.X)
 

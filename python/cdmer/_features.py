@@ -111,7 +111,7 @@ def as_features(X: Any, name: str = "X") -> Features:
             raise ValueError(f"{name} has masked values; fill them in, or remove those samples")
         # The native check for NaN also says where it is.
         matrix = check_array(X, dtype=np.float64, ensure_all_finite=False, input_name=name)
-    return carrying(np.require(matrix, requirements="CAE"), *origin(X))
+    return carrying(np.require(matrix, requirements=["C", "A"]), *origin(X))
 
 
 def for_native(features: Features) -> tuple[Matrix, str | None, str | None]:
