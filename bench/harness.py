@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parent.parent
 CDMER = ROOT / "target" / "release" / "cdmer"
 DATA = ROOT.parent / "shared" / "data"
 BASELINE = ROOT.parent / "shared" / "baseline"
+sys.dont_write_bytecode = True
 sys.path.insert(0, str(BASELINE))
 
 
@@ -38,7 +39,7 @@ def duration(seconds: float) -> str:
 def row(work: str, ours: float, peer: float, goal: float) -> None:
     """Prints our seconds beside the peer's, and whether peer / ours reaches the goal."""
     ratio = peer / ours
-    verdict = f"{goal:.3g}x" + ("" if ratio >= goal else ", missed")
+    verdict = f"{goal:.3g}x" + ("" if ratio >= goal else ", missed") if goal else "none"
     print(
         f"| {work} | {duration(ours)} | {duration(peer)} | {ratio:.2f}x | {verdict} |", flush=True
     )

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.io
 
 TASKS = ["CV", "VC", "CN", "NC", "VN", "NV"]
 DATABASES = {"C": "CASME2", "V": "SMIC_VIS", "N": "SMIC_NIR"}
@@ -74,11 +75,23 @@ def test_easytl_on_office_caltech(cli, data):
 @pytest.mark.parametrize(
     ("method", "normalize", "row"),
     [
-        ("idsda", "none", "48.06/50.70 32.86/36.15 47.54/47.89 30.62/31.54 64.95/66.20 63.45/63.38"),
-        ("idsda", "zscore", "65.52/66.20 51.20/50.77 47.57/49.30 34.26/35.38 68.36/69.01 71.28/71.83"),
-        ("coral", "none", "49.10/52.11 53.18/52.31 55.81/54.93 22.25/22.31 67.20/69.01 59.98/63.38"),
+        (
+            "idsda",
+            "none",
+            "48.06/50.70 32.86/36.15 47.54/47.89 30.62/31.54 64.95/66.20 63.45/63.38",
+        ),
+        (
+            "idsda",
+            "zscore",
+            "65.52/66.20 51.20/50.77 47.57/49.30 34.26/35.38 68.36/69.01 71.28/71.83",
+        ),
+        (
+            "coral",
+            "none",
+            "49.10/52.11 53.18/52.31 55.81/54.93 22.25/22.31 67.20/69.01 59.98/63.38",
+        ),
     ],
-)  # fmt: skip
+)
 def test_reference_row(adapt, method, normalize, row):
     results = [adapt(task, method, "--normalize", normalize) for task in TASKS]
     assert [f"{percent(it)}/{percent(it, 'accuracy')}" for it in results] == row.split()
@@ -116,13 +129,10 @@ def test_objective_is_at_or_below_the_authors(adapt, method, authors):
 
 
 def test_tgsr_matches_a_sample_of_its_authors_grids(adapt, data):
-    import h5py
-
     random, matches = np.random.default_rng(0), []
     for task in TASKS:
         name = f"Acc_record_3class_{DATABASES[task[0]]}_{DATABASES[task[1]]}_feature_LBPTOP_R3P8"
-        with h5py.File(data / "lbptop-tgsr-grid" / f"{name}.mat") as file:
-            grid = file["Acc"][()].T
+        grid = scipy.io.loadmat(data / "lbptop-tgsr-grid" / f"{name}.mat")["Acc"]
         for kappa, xi, accuracy, _ in random.choice(grid, 15, replace=False):
             ours = adapt(task, "tgsr", kappa=int(kappa), xi=xi)["metrics"]["accuracy"]
             matches.append(abs(ours - accuracy) < 1e-9)

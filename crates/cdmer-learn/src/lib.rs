@@ -25,6 +25,8 @@ mod selection;
 mod settings;
 mod solution;
 mod subspace;
+#[cfg(test)]
+mod suite;
 mod sweep;
 mod task;
 mod territory;

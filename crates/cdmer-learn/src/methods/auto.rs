@@ -42,7 +42,8 @@ fn prepare<'t>(task: &'t Task, _: &Settings) -> Result<Solver<'t>> {
         let source = MatRef::from_row_major_slice(&sources, task.source_count(), width);
 
         let class_means = product(labels.averaging().as_ref(), source);
-        let (centre, target_mean) = (mean_row(class_means.as_ref()), mean_row(target));
+        let centre = mean_row(class_means.as_ref());
+        let target_mean = embedding.whitened(mean_row(target).as_ref());
         let ridge = ridge::fit(task, source, centre.as_ref(), labels)?;
         let trust = if task.is_fold() {
             0.0
@@ -55,6 +56,7 @@ fn prepare<'t>(task: &'t Task, _: &Settings) -> Result<Solver<'t>> {
         let bias: Vec<f64> =
             (&origin * &weights).row(0).iter().map(|at_origin| -at_origin).collect();
 
+        let weights = embedding.whitened(weights.transpose()).transpose().to_owned();
         let logits = product(target, weights.as_ref());
         let probabilities: Vec<Vec<f64>> = (logits.row_iter())
             .map(|row| softmax(&row.iter().zip(&bias).map(|(a, b)| a + b).collect::<Vec<_>>()))
@@ -76,7 +78,11 @@ fn prepare<'t>(task: &'t Task, _: &Settings) -> Result<Solver<'t>> {
             100.0 * trust
         );
         let details = Details { account: Some(account), converged: true, ..Details::default() };
-        let pictures = || [moved(source, &centre), moved(target, &origin)];
+        let pictures =
+            || [moved(source, &centre), moved(embedding.whitened(target).as_ref(), &origin)];
         Ok(Solution::new(request, scores, predictor, pictures).with(details))
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -17,7 +17,7 @@ use crate::numeric::lasso::{Lasso, Quadratic};
 use crate::numeric::matrix::{
     AddScaled, Sparse, dense, gram, mean_row, product, stacked, sum_of_magnitudes, times_sparse,
 };
-use crate::parameter::{Shares, steps};
+use crate::parameter::{Kind, Shares, Value, steps};
 use crate::solution::{Solution, settles};
 use crate::{Details, Method, Parameter, Settings, Task};
 
@@ -39,14 +39,14 @@ pub static METHOD: Method = Method {
             .help("The weight of the gap between the domains' means")
             .grid(|| steps(10, 100.0).collect()),
         groups_parameter(&["regions", "runs"]),
+        Parameter::new("max_rounds", Kind::Count, Value::Count(10))
+            .help("The most times that P and w alternate"),
     ],
     label_free_values: 6,
     uses_layout: true,
     prepare,
     ..Method::USUAL
 };
-
-const MOST_ROUNDS: usize = 10;
 
 fn prepare<'t>(task: &'t Task, settings: &Settings) -> Result<Solver<'t>> {
     let kernels = Kernels::new(task, settings)?;
@@ -141,7 +141,7 @@ impl<'t> Kernels<'t> {
         settings: &Settings,
     ) -> Result<(State, Details)> {
         let (mut history, mut settled) = (vec![step_w(&mut state, wanted, settings)], false);
-        while !settled && history.len() < MOST_ROUNDS {
+        while !settled && history.len() < settings.count("max_rounds") {
             let mut next = state.clone();
             self.step_p(&mut next, wanted, settings)?;
             let accepted;
@@ -223,3 +223,6 @@ fn step_w(state: &mut State, wanted: &Mat<f64>, settings: &Settings) -> f64 {
         + settings.number("lambda1") * sum_of_magnitudes(w)
         + settings.number("mu") * sum_of_magnitudes(&state.p)
 }
+
+#[cfg(test)]
+mod tests;

@@ -6,11 +6,14 @@
 //! R ← C + Zᵀu for a small u, after which each group splits into C = f R and the multiplier
 //! ρ (1 − f) R. So one pass over Z a round is enough, and no d × d matrix is formed.
 
+mod part;
+
 use cdmer_core::Result;
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use rayon::prelude::*;
 
+use self::part::{Block, Part};
 use crate::groups::{Group, groups_parameter};
 use crate::method::{Request, Solver, Wanted, one_by_one};
 use crate::model::Scorer;
@@ -64,26 +67,13 @@ fn prepare<'t>(task: &'t Task, settings: &Settings) -> Result<Solver<'t>> {
 struct Design<'t> {
     task: &'t Task<'t>,
     groups: Vec<Group>,
-    /// Each group's part of Zᵀ.
-    blocks: Vec<Mat<f64>>,
+    blocks: Vec<Block>,
     /// The squared length of each row of B.
     energies: Vec<f64>,
     /// Xs = loadings B, and its columns are orthonormal.
     loadings: Mat<f64>,
     /// Z δ
     gap_products: Mat<f64>,
-}
-
-/// One group's share of the iteration.
-struct Part {
-    rows: Mat<f64>,
-    /// The rows of the round before.
-    earlier: Mat<f64>,
-    /// The group's part of Z times `rows`.
-    image: Mat<f64>,
-    norm: f64,
-    /// f
-    kept: f64,
 }
 
 impl<'t> Design<'t> {
@@ -94,37 +84,30 @@ impl<'t> Design<'t> {
             Spectrum::of_scatter(source.transpose(), 0.0)?;
         let gap = mean_row(source) - mean_row(task.target());
         let groups = Group::all(task, settings);
+        let rank = energies.len();
         let block = |group: &Group| {
-            let mut block = Mat::zeros(group.width(), energies.len() + 1);
-            let (principal, mut last) = block.split_at_col_mut(energies.len());
+            let mut columns = Mat::ones(group.width(), rank + 2);
+            let (principal, others) = columns.split_at_col_mut(rank);
             matmul(principal, Accum::Replace, group.gather(&[source]), &loadings, 1.0, Par::Seq);
-            last.copy_from(group.gather(&[gap.as_ref()]));
-            block
+            others.subcols_mut(0, 1).copy_from(group.gather(&[gap.as_ref()]));
+            Block::new(columns)
         };
-        let blocks: Vec<Mat<f64>> = groups.par_iter().map(block).collect();
-        let mut gap_products = Mat::zeros(energies.len() + 1, 1);
-        blocks.iter().for_each(|it| gap_products += it.transpose() * it.subcols(energies.len(), 1));
+        let blocks: Vec<Block> = groups.par_iter().map(block).collect();
+        let mut gap_products = Mat::zeros(rank + 2, 1);
+        for Block { columns, .. } in &blocks {
+            gap_products += columns.transpose() * columns.subcols(rank, 1);
+        }
         Ok(Self { task, groups, blocks, energies, loadings, gap_products })
     }
 
     fn solve(&self, request: Request, settings: &Settings) -> Result<Solution> {
         let (kappa, xi) = (settings.count("kappa"), settings.number("xi"));
         let (rank, classes) = (self.energies.len(), request.labels.classes());
-        let mut half_pull = Mat::zeros(rank + 1, classes);
+        let mut half_pull = Mat::zeros(rank + 2, classes);
         half_pull
             .get_mut(..rank, ..)
             .copy_from(self.loadings.transpose() * request.labels.one_hot());
-        let start = |block: &Mat<f64>| {
-            let rows = Mat::ones(block.nrows(), classes);
-            Part {
-                image: block.transpose() * &rows,
-                earlier: rows.clone(),
-                rows,
-                norm: 0.0,
-                kept: 1.0,
-            }
-        };
-        let mut parts: Vec<Part> = self.blocks.iter().map(start).collect();
+        let mut parts: Vec<_> = self.blocks.iter().map(|block| Part::new(block, classes)).collect();
         let (mut penalty, mut ratio, mut rounds, mut converged) = (FIRST_PENALTY, 1.0, 0, false);
         while !converged && rounds < MOST_ROUNDS {
             self.task.context().check_cancelled()?;
@@ -134,18 +117,16 @@ impl<'t> Design<'t> {
                 drive.add_scaled(ratio * (1.0 - part.kept) - part.kept, &part.image);
             }
             let step = self.damped_inverse(drive.as_ref(), xi, penalty / 2.0);
-            parts
-                .par_iter_mut()
-                .zip(&self.blocks)
-                .with_min_len(8)
-                .for_each(|(part, block)| part.advance(block, &step));
+            parts.par_iter_mut().with_min_len(8).for_each(|part| part.advance(&step));
             let mut norms: Vec<f64> = parts.iter().map(|part| part.norm).collect();
             norms.sort_by(|a, b| b.total_cmp(a));
             let threshold = norms.get(kappa).copied().unwrap_or(0.0);
             converged = true;
             for part in &mut parts {
                 let kept = if part.norm > threshold { 1.0 - threshold / part.norm } else { 0.0 };
-                converged = converged && part.is_still(1.0 - kept, ratio * (1.0 - part.kept));
+                // The split variables differ by the multiplier's change over ρ.
+                converged = converged
+                    && part.largest_change(1.0 - kept, ratio * (1.0 - part.kept)) < TOLERANCE;
                 part.kept = kept;
             }
             let next = (PENALTY_GROWTH * penalty).min(LARGEST_PENALTY);
@@ -164,9 +145,10 @@ impl<'t> Design<'t> {
         let damped_border = scaled_columns(border, inverse);
         let unexplained =
             self.gap_products[(rank, 0)] - (&damped_border * border.transpose())[(0, 0)];
-        let along_gap = (drive.get(rank.., ..) - damped_border * drive.get(..rank, ..))
+        let along_gap = (drive.subrows(rank, 1) - damped_border * drive.get(..rank, ..))
             * (xi / (xi * unexplained.max(0.0) + damping));
-        Mat::from_fn(rank + 1, drive.ncols(), |row, class| match along_gap[(0, class)] {
+        Mat::from_fn(rank + 2, drive.ncols(), |row, class| match along_gap[(0, class)] {
+            _ if row > rank => 0.0,
             last if row == rank => last,
             last => (drive[(row, class)] - border[(0, row)] * last) * inverse(row),
         })
@@ -176,7 +158,7 @@ impl<'t> Design<'t> {
         let task = self.task;
         let mut weights = Mat::zeros(task.width(), request.labels.classes());
         for (group, part) in self.groups.iter().zip(parts) {
-            group.scatter((&part.rows * part.kept).as_ref(), &mut weights);
+            group.scatter(part.weights().as_ref(), &mut weights);
             details.group_weights.push(group.weighing(part.kept * part.norm));
         }
         if request.wanted > Wanted::Labels {
@@ -186,20 +168,5 @@ impl<'t> Design<'t> {
         let source_scores = || product(task.source(), weights.as_ref());
         Solution::regression(request, scores, || Scorer::Linear(weights.clone()), source_scores)
             .with(details)
-    }
-}
-
-impl Part {
-    fn advance(&mut self, block: &Mat<f64>, step: &Mat<f64>) {
-        std::mem::swap(&mut self.rows, &mut self.earlier);
-        matmul(&mut self.rows, Accum::Replace, block, step, 1.0, Par::Seq);
-        self.rows.add_scaled(self.kept, &self.earlier);
-        matmul(&mut self.image, Accum::Replace, block.transpose(), &self.rows, 1.0, Par::Seq);
-        self.norm = self.rows.norm_l2();
-    }
-
-    /// Whether the split variables agree: their difference is the multiplier's change over ρ.
-    fn is_still(&self, share: f64, earlier_share: f64) -> bool {
-        (&self.rows * share - &self.earlier * earlier_share).norm_max() < TOLERANCE
     }
 }

@@ -195,3 +195,40 @@ impl Kernels<'_> {
         Solution::regression(request, target.to_owned(), scorer, || source.to_owned()).with(details)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fit;
+    use crate::numeric::matrix::view;
+    use crate::testing::Synthetic;
+
+    #[test]
+    fn each_kernel_reports_the_objective_of_its_p_and_w() {
+        let data = Synthetic::new(1, 24, 15, 30);
+        let x = stacked(view(&data.source), view(&data.target));
+        let dot = |i, j| x.row(i) * x.row(j).transpose();
+        let kernels: [(&str, &dyn Fn(usize, usize) -> f64); 4] = [
+            ("linear", &dot),
+            ("poly", &|i, j| dot(i, j).powf(1.05)),
+            ("polyplus", &|i, j| (dot(i, j) + 1.0).powf(1.05)),
+            ("gaussian", &|i, j| (-(x.row(i) - x.row(j)).squared_norm_l2() / 10.0).exp()),
+        ];
+        for (name, kernel) in kernels {
+            let changes =
+                [("kernel", name), ("lambda1", "3"), ("lambda2", "0.1"), ("lambda3", "0.2")];
+            let settings = Settings::new(&METHOD, changes).unwrap();
+            let details = fit(&data.task(), &data.labels, &METHOD, &settings).unwrap().details;
+            let [p, w] = [0, 1].map(|index| view(&details.matrices[index].1));
+            let scores = Mat::from_fn(39, 39, kernel) * p;
+            let (source, target) = scores.split_at_row(24);
+            let objective = (Mat::from_fn(24, 3, |i, k| f64::from(i % 3 == k)) - source)
+                .squared_norm_l2()
+                + 3.0 * (target - w.transpose() * source).squared_norm_l2()
+                + 0.1 * w.norm_l1()
+                + 0.2 * p.norm_l1();
+            assert!((objective - details.objective.unwrap()).abs() < 1e-9 * objective, "{name}");
+            assert!(details.rounds > Some(2) && w.norm_l1() > 0.0, "{name}");
+        }
+    }
+}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use cdmer_core::{Result, Shows, Values};
-use faer::Mat;
+use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use super::fold::Fold;
@@ -24,7 +24,8 @@ pub struct Embedding {
 }
 
 impl Embedding {
-    /// Decides on the source alone. Also returns the embedded source and target, row after row.
+    /// Decides on the source alone. Also returns the embedded source, and the target short of
+    /// its whitening, which is cheaper to apply to the weights.
     pub fn fit(task: &Task) -> Result<(Self, [Vec<f64>; 2])> {
         let mut this = Self::plan(task);
         let embed = |rows| this.before_whitening(rows);
@@ -35,9 +36,22 @@ impl Embedding {
             Some((fold, _)) => Whitening::of_bins(&embedded[0], &fold.layout)?,
             None => Whitening::of_features(&embedded[0], width),
         };
-        let rows = embedded.par_iter_mut().flat_map(|rows| rows.par_chunks_mut(width));
-        rows.for_each_init(|| vec![0.0; width], |scratch, row| this.whitening.apply(row, scratch));
+        this.whiten_rows(&mut embedded[0]);
         Ok((this, embedded))
+    }
+
+    fn whiten_rows(&self, rows: &mut [f64]) {
+        let rows = rows.par_chunks_mut(self.width()).with_min_len(8);
+        rows.for_each_init(
+            || vec![0.0; self.width()],
+            |scratch, row| self.whitening.apply(row, scratch),
+        );
+    }
+
+    pub fn whitened(&self, rows: MatRef<f64>) -> Mat<f64> {
+        let mut values: Vec<f64> = rows.row_iter().flat_map(|row| row.iter().copied()).collect();
+        self.whiten_rows(&mut values);
+        MatRef::from_row_major_slice(&values, rows.nrows(), rows.ncols()).to_owned()
     }
 
     fn plan(task: &Task) -> Self {
@@ -93,27 +107,27 @@ impl Embedding {
         let pairs = rows.par_chunks(self.input_width).zip(embedded.par_chunks_mut(width));
         let scratch = || vec![0.0; self.input_width];
         pairs.with_min_len(8).for_each_init(scratch, |scratch, (row, out)| {
-            let rooted = if self.face.is_some() { &mut *scratch } else { &mut *out };
-            rooted.copy_from_slice(row);
-            if self.are_counts {
-                divide_by_total(rooted);
+            let Some((fold, spatial)) = &self.face else {
+                out.copy_from_slice(row);
+                self.are_counts.then(|| divide_by_total(out));
+                return self.rooted.iter().for_each(|span| take_roots(&mut out[span.clone()]));
+            };
+            for span in &fold.spans {
+                scratch[span.clone()].copy_from_slice(&row[span.clone()]);
             }
-            self.rooted.iter().for_each(|span| take_roots(&mut rooted[span.clone()]));
-            if let Some((fold, spatial)) = &self.face {
-                fold.apply(scratch, out);
-                spatial.iter().for_each(|step| step.apply(out, &mut scratch[..width]));
-            }
+            self.rooted.iter().for_each(|span| take_roots(&mut scratch[span.clone()]));
+            fold.apply(scratch, out);
+            spatial.iter().for_each(|step| step.apply(out, &mut scratch[..width]));
         });
         embedded
     }
 
-    /// Turns weights on the embedding into weights on the square-rooted features.
+    /// Turns weights on the unwhitened embedding into weights on the square-rooted features.
     pub fn pull_back(&self, weights: &Mat<f64>) -> Mat<f64> {
         let mut pulled = Mat::zeros(self.input_width, weights.ncols());
         let mut scratch = vec![0.0; self.width()];
         for class in 0..weights.ncols() {
             let mut column = weights.col_as_slice(class).to_vec();
-            self.whitening.apply(&mut column, &mut scratch);
             match &self.face {
                 Some((fold, spatial)) => {
                     spatial.iter().rev().for_each(|step| step.apply(&mut column, &mut scratch));

@@ -7,7 +7,7 @@ use faer::{Mat, MatRef, Side};
 use crate::Task;
 use crate::labels::SourceLabels;
 use crate::numeric::factor::breakdown;
-use crate::numeric::lanes::{add_scaled, vectorized};
+use crate::numeric::lanes::{add_scaled, dot, vectorized};
 use crate::numeric::matrix::{gram, product};
 
 /// The penalty, in units of the samples' mean squared distance from their centre.
@@ -36,9 +36,9 @@ pub fn fit(
     for row in 0..count {
         let sample = columns.col_as_slice_mut(row);
         vectorized!(_ => add_scaled(sample, -1.0, centre.col_as_slice(0)));
-        spread += columns.col(row).squared_norm_l2() / count as f64;
+        spread += vectorized!(simd => dot(simd, sample, sample)) / count as f64;
         let weight = root_weight(row);
-        columns.col_as_slice_mut(row).iter_mut().for_each(|value| *value *= weight);
+        sample.iter_mut().for_each(|value| *value *= weight);
     }
     let design = columns.transpose();
     let wanted = labels.one_hot() - Mat::full(count, labels.classes(), classes.recip());

@@ -1,0 +1,73 @@
+"""Each method's `seconds.fit` on the LBP-TOP features, against the NumPy reference."""
+
+import subprocess
+import sys
+
+import numpy as np
+
+from bench.harness import BASELINE, CDMER, best_seconds, row
+from bench.tasks import Task
+
+# Method, settings, and the ratio that it should reach.
+CASES: list[tuple[str, dict[str, float], float]] = [
+    ("svm", {}, 1),
+    ("1nn", {}, 1),
+    ("coral", {}, 2),
+    ("idsda", {}, 2),
+    ("tca", {"dimension": 30}, 2),
+    ("gfk", {"dimension": 30}, 2),
+    ("sa", {"dimension": 30}, 2),
+    ("tkl", {"zeta": 1.1}, 2),
+    ("drls", {"lambda1": 1, "mu": 0.1}, 2),
+    ("tgsr", {"kappa": 12, "xi": 44}, 4),
+    ("tkrm", {"lambda1": 1, "lambda2": 1, "lambda3": 1}, 2),
+    ("tkrm", {"lambda1": 5, "lambda2": 0.5, "lambda3": 0.2}, 20),
+    ("tsrg", {"lambda1": 1, "mu": 0.1}, 10),
+    ("tsrg", {"lambda1": 1, "mu": 0.001}, 2),
+    ("drfs-t", {"lambda1": 1, "mu": 0.1}, 10),
+    ("drfs-t", {"lambda1": 1, "mu": 0.001}, 2),
+]
+
+SCRIPT = """
+import datasets, methods
+from sklearn.metrics import classification_report, confusion_matrix
+(source, labels), (target, truth) = datasets.lbptop("C"), datasets.lbptop("V")
+predicted = methods.tkrm(source, labels, target, 1, 1, 1)
+print(classification_report(truth, predicted), confusion_matrix(truth, predicted))
+"""
+
+
+def compare(task: Task, method: str, settings: dict[str, float], goal: float) -> None:
+    peer = task.peer(method, **settings)
+    seconds = best_seconds(peer, repeats=1)
+    if seconds < 0.5:
+        seconds = best_seconds(peer)
+    ours = task.fit_seconds(method, 5 if seconds < 3 else 1, **settings)
+    name = " ".join([method, *(f"{key}={value}" for key, value in settings.items())])
+    row(f"`{name}`, {task.name}", ours, seconds, goal)
+
+
+def run() -> None:
+    task = Task.lbp_top("CV")
+    for case in CASES:
+        compare(task, *case)
+    row("`rstr`, C→V, against its budget", task.fit_seconds("rstr", 5), 0.1, 1)
+    for each in (task, Task.lbp_top("VC")):
+        ours, svm = (each.fit_seconds(method, 15) for method in ("auto", "svm"))
+        row(f"`auto`, {each.name}, against our `svm`", ours, svm, 0.5)
+
+    # The same number of multiplications, at the rate of a large square product.
+    square = np.ones((3000, 3000))
+    rate = len(square) ** 3 / best_seconds(lambda: square @ square.copy(), repeats=3)
+    count, width = task.source.shape
+    least = count * (count + 1) / 2 * width / rate
+    row("`svm`, C→V, against its Gram matrix at peak", task.fit_seconds("svm", 15), least, 0)
+
+    def whole(*command: object) -> float:
+        line = list(map(str, command))
+        return best_seconds(
+            lambda: subprocess.run(line, cwd=BASELINE, capture_output=True, check=True)
+        )
+
+    command = whole(CDMER, "adapt", *task.arguments("tkrm"))
+    row("the whole `tkrm` command", command, whole(sys.executable, "-B", "-c", SCRIPT), 5)

@@ -1,0 +1,65 @@
+"""The tasks and reference methods that the suites on learning share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bench.harness import cdmer
+
+
+class Task:
+    """A source and a target, as files for the command and as arrays for the peer."""
+
+    def __init__(self, name: str, paths: list[Path], arrays: list[Any]) -> None:
+        self.name, self.paths = name, paths
+        (self.source, self.labels), (self.target, self.truth) = arrays
+
+    @classmethod
+    def lbp_top(cls, keys: str) -> "Task":
+        import datasets
+
+        paths = [datasets.lbptop_path(key) for key in keys]
+        return cls("→".join(keys), paths, [datasets.lbptop(key) for key in keys])
+
+    @classmethod
+    def office(cls, keys: str) -> "Task":
+        import datasets
+
+        paths = [datasets.office_path(key) for key in keys]
+        return cls("Office " + "→".join(keys), paths, [datasets.office(key) for key in keys])
+
+    @classmethod
+    def synthetic(cls, folder: Path, samples: int, width: int, classes: int) -> "Task":
+        random = np.random.default_rng(0)
+        means = random.random((classes, width)) / np.sqrt(width)
+        paths, arrays = [], []
+        for index, count in enumerate([samples, samples * 2 // 3]):
+            labels = np.arange(count) % classes
+            noise = random.random((count, width)) * 3 + index * random.random(width)
+            arrays.append((means[labels] + noise / np.sqrt(width), labels))
+            paths.append(folder / f"{samples}-{width}-{index}.npz")
+            np.savez(paths[-1], X=arrays[-1][0], y=labels)
+        return cls(f"{samples:,} × {width:,}, {classes} classes", paths, arrays)
+
+    def arguments(self, method: str, **settings: float) -> list[object]:
+        changes = [f"--set={key}={value}" for key, value in settings.items()]
+        return ["--source", self.paths[0], "--target", self.paths[1], "--method", method, *changes]
+
+    def fit_seconds(self, method: str, repeats: int, **settings: float) -> float:
+        runs = (cdmer("adapt", *self.arguments(method, **settings)) for _ in range(repeats))
+        return min(float(run["seconds"]["fit"]) for run in runs)
+
+    def peer(self, method: str, **settings: float) -> Callable[[], object]:
+        """The reference version of a method, with its parameters in our order."""
+        import methods
+        from sklearn.neighbors import KNeighborsClassifier
+
+        source, labels, target = self.source, self.labels, self.target
+        if method == "1nn":
+            return lambda: KNeighborsClassifier(1).fit(source, labels).predict(target)
+        if method == "idsda":
+            return lambda: methods.idsda(methods.zscore(source), labels, methods.zscore(target))
+        reference = getattr(methods, method.replace("-", "_"))
+        return lambda: reference(source, labels, target, *settings.values())

@@ -1,0 +1,171 @@
+use cdmer_core::{BlockMap, BlockOrder, Layout, Shows, SignedPermutation, Symmetry, Values};
+use ndarray::{Array2, Axis, s};
+
+use super::*;
+use crate::labels::SourceLabels;
+use crate::numeric::matrix::{centred, view};
+use crate::testing::{Synthetic, accuracy, context};
+use crate::{Domains, Fit, Step, fit};
+
+fn run(domains: Domains, labels: &[usize]) -> Fit {
+    let task = Task::new(domains, &[], &context()).unwrap();
+    fit(&task, labels, &METHOD, &Settings::defaults(&METHOD)).unwrap()
+}
+
+fn assert_same(a: &Array2<f64>, b: &Array2<f64>) {
+    assert!((a - b).iter().all(|gap| gap.abs() < 1e-8), "{a}\n{b}");
+}
+
+/// An appearance map, a histogram with both symmetries, and a signed field.
+fn layout() -> Layout {
+    let histogram = BlockMap {
+        descriptor: "codes".into(),
+        channel: "xt".into(),
+        rows: 4,
+        columns: 5,
+        bins: 9,
+        order: BlockOrder::ColumnMajor,
+        values: Values::Histogram,
+        shows: Shows::Motion,
+        mirror: Some(SignedPermutation::unsigned(vec![1, 0, 3, 2, 4, 5, 7, 6, 8])),
+        reversal: Some(SignedPermutation::unsigned(vec![2, 3, 0, 1, 5, 4, 6, 7, 8])),
+    };
+    let appearance =
+        BlockMap { channel: "xy".into(), shows: Shows::Appearance, ..histogram.clone() };
+    let field = BlockMap {
+        descriptor: "flow".into(),
+        columns: 6,
+        bins: 2,
+        order: BlockOrder::RowMajor,
+        values: Values::Signed,
+        mirror: Some(SignedPermutation { from: vec![0, 1], negated: vec![0] }),
+        reversal: None,
+        ..histogram.clone()
+    };
+    Layout { maps: vec![appearance, histogram, field] }
+}
+
+#[test]
+fn a_mirrored_reversed_or_recoloured_clip_gets_the_same_probabilities() {
+    let layout = layout();
+    let data = Synthetic::new(1, 30, 21, layout.width());
+    let fit = run(Domains { layout: Some(&layout), ..data.domains() }, &data.labels);
+    assert!(accuracy(&fit.prediction.labels) > 0.9);
+    for symmetry in [Symmetry::Mirror, Symmetry::Reversal] {
+        let (mut moved, permutation) = (data.target.clone(), layout.permutation(symmetry).unwrap());
+        for (from, mut to) in data.target.rows().into_iter().zip(moved.rows_mut()) {
+            permutation.apply(from.as_slice().unwrap(), to.as_slice_mut().unwrap());
+        }
+        moved.slice_mut(s![.., ..180]).fill(0.1);
+        assert_same(
+            &fit.model.predict(moved.view(), &context()).unwrap().scores,
+            &fit.prediction.scores,
+        );
+    }
+}
+
+#[test]
+fn each_invariance_step_is_its_own_transpose() {
+    let layout = layout();
+    let identity = Array2::eye(layout.width());
+    for step in [Step::Mirror, Step::Reverse, Step::Motion, Step::Smooth, Step::Local] {
+        let domains = Domains {
+            sources: vec![identity.view()],
+            target: identity.view(),
+            layout: Some(&layout),
+        };
+        let task = Task::new(domains, &[step], &context()).unwrap();
+        assert!((task.source() - task.source().transpose()).norm_max() < 1e-15, "{step:?}");
+        assert!((task.source() - view(&identity)).norm_max() > 0.03, "{step:?}");
+    }
+}
+
+#[test]
+fn scaling_all_features_changes_nothing() {
+    let layout = layout();
+    let data = Synthetic::new(2, 30, 21, layout.width());
+    for layout in [None, Some(&layout)] {
+        let scores = |factor: f64| {
+            let scaled = Synthetic {
+                source: &data.source * factor,
+                target: &data.target * factor,
+                ..data.clone()
+            };
+            run(Domains { layout, ..scaled.domains() }, &data.labels).prediction.scores
+        };
+        assert_same(&scores(1.0), &scores(1e-9));
+        assert_same(&scores(1.0), &scores(1e12));
+    }
+}
+
+#[test]
+fn a_target_of_one_class_is_not_mistaken_for_a_shift() {
+    for width in [6, 300] {
+        let data = Synthetic::new(3, 390, 1, width);
+        let one_class: Vec<usize> = (90..390).step_by(3).collect();
+        let target = data.source.select(Axis(0), &one_class);
+        let domains = Domains {
+            sources: vec![data.source.slice(s![..90, ..])],
+            target: target.view(),
+            layout: None,
+        };
+        let labels = run(domains, &data.labels[..90]).prediction.labels;
+        assert!(labels.iter().filter(|&&label| label == 0).count() >= 90, "{labels:?}");
+    }
+}
+
+#[test]
+fn a_large_shift_is_taken_out() {
+    let mut data = Synthetic::new(4, 90, 90, 40);
+    let toward_one_class = &data.source.row(0) - &data.source.row(1);
+    data.target += &(toward_one_class * 2.0 - 3.0);
+    data.source -= 1.0;
+    let fit = run(data.domains(), &data.labels);
+    assert!(accuracy(&fit.prediction.labels) > 0.95, "{:?}", fit.details.account);
+}
+
+#[test]
+fn sources_with_other_offsets_scales_and_classes_are_merged() {
+    let data = Synthetic::new(5, 240, 1, 40);
+    let in_first = (0..120).filter(|row| row % 3 != 2);
+    let rows: Vec<usize> = in_first.chain((120..240).filter(|row| row % 3 != 0)).collect();
+    let labels: Vec<usize> = rows.iter().map(|row| row % 3).collect();
+    let labels = SourceLabels::new(&labels, 160).unwrap();
+    let original = data.source.select(Axis(0), &rows);
+    let mut moved = original.clone();
+    let second = &original.slice(s![80.., ..]) * 3.0 + &data.target * 4.0;
+    moved.slice_mut(s![80.., ..]).assign(&second);
+
+    let merged = shift::merge_sources(moved.as_slice().unwrap(), 40, &[80, 80], &labels).unwrap();
+    let [merged, original] =
+        [MatRef::from_row_major_slice(&merged, 160, 40), view(&original)].map(centred);
+    let mismatch = &merged / merged.norm_l2() - &original / original.norm_l2();
+    assert!(mismatch.norm_l2() < 0.1, "{}", mismatch.norm_l2());
+}
+
+#[test]
+fn held_out_scores_equal_refitting_without_the_sample() {
+    for width in [5, 40] {
+        let data = Synthetic::new(7, 20, 1, width);
+        let (task, labels) = (data.task(), SourceLabels::new(&data.labels, 20).unwrap());
+        let centre = mean_row((labels.averaging() * task.source()).as_ref());
+        let held_out = ridge::fit(&task, task.source(), centre.as_ref(), &labels).unwrap().held_out;
+
+        let design = Mat::from_fn(20, width + 1, |i, j| {
+            if j < width { data.source[(i, j)] - centre[(0, j)] } else { 1.0 }
+        });
+        let penalty = 2.0 * design.subcols(0, width).squared_norm_l2() / 20.0;
+        let ridge =
+            Mat::from_fn(width + 1, width + 1, |i, j| f64::from(i == j && i < width) * penalty);
+        let wanted = labels.one_hot() - Mat::full(20, 3, 1.0 / 3.0);
+        for left_out in 0..20 {
+            let weight = |row: usize| {
+                f64::from(row != left_out) * 20.0 / 3.0 / labels.members[row % 3].len() as f64
+            };
+            let weighted = crate::numeric::matrix::scaled_columns(design.transpose(), weight);
+            let normal = (&weighted * &design + &ridge).partial_piv_lu();
+            let weights = faer::linalg::solvers::Solve::solve(&normal, &weighted * &wanted);
+            assert!((design.row(left_out) * weights - held_out.row(left_out)).norm_max() < 1e-10);
+        }
+    }
+}

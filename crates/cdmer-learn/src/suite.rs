@@ -1,0 +1,228 @@
+//! What must hold for every method in the registry.
+
+use cdmer_core::{Context, Error, Result};
+use ndarray::{Array2, Axis, s};
+
+use crate::testing::{Synthetic, accuracy, context};
+use crate::*;
+
+/// More features than samples, and fewer.
+fn shapes() -> [Synthetic; 2] {
+    [Synthetic::new(1, 30, 24, 200), Synthetic::new(2, 60, 45, 12)]
+}
+
+fn run_in(
+    context: &Context,
+    data: &Synthetic,
+    method: &Method,
+    settings: &Settings,
+) -> Result<Fit> {
+    fit(&Task::new(data.domains(), method.normalize, context)?, &data.labels, method, settings)
+}
+
+fn run(data: &Synthetic, method: &Method, settings: &Settings) -> Result<Fit> {
+    run_in(&context(), data, method, settings)
+}
+
+/// Each method at its defaults, and with each other option of each of its choices.
+fn variants() -> Vec<(&'static Method, Settings)> {
+    let mut variants = Vec::new();
+    for &method in METHODS {
+        variants.push((method, Settings::defaults(method)));
+        for parameter in method.parameters {
+            let Kind::Choice([_, others @ ..]) = parameter.kind else { continue };
+            let with =
+                |option| (method, Settings::new(method, [(parameter.name, option)]).unwrap());
+            variants.extend(others.iter().map(with));
+        }
+    }
+    variants
+}
+
+fn for_all(check: impl Fn(&Synthetic, &'static Method, &Settings, &Fit)) {
+    for data in shapes() {
+        for (method, settings) in variants() {
+            println!("{} {settings} on {:?}", method.name, data.source.dim());
+            check(&data, method, &settings, &run(&data, method, &settings).unwrap());
+        }
+    }
+}
+
+fn assert_close(a: &Array2<f64>, b: &Array2<f64>) {
+    let largest = |values: &Array2<f64>| values.fold(0.0f64, |most, value| most.max(value.abs()));
+    assert!(largest(&(a - b)) <= 1e-5 * largest(a), "{a}\n{b}");
+}
+
+#[test]
+fn a_model_labels_its_target_as_the_fit_did_alone_or_in_a_batch() {
+    for_all(|data, _, _, fit| {
+        let stored = Model::from_parts(fit.model.to_parts()).unwrap();
+        assert_eq!(stored, fit.model);
+        let batch = stored.predict(data.target.view(), &context()).unwrap();
+        assert_eq!(batch.labels, fit.prediction.labels);
+        assert_close(&batch.scores, &fit.prediction.scores);
+        let alone = stored.predict(data.target.slice(s![7..8, ..]), &context()).unwrap();
+        assert_eq!(alone.scores.row(0), batch.scores.row(7));
+    });
+}
+
+#[test]
+fn a_model_labels_new_samples() {
+    let more = Synthetic::new(2, 60, 150, 12).target;
+    for method in METHODS {
+        let model = run(&shapes()[1], method, &Settings::defaults(method)).unwrap().model;
+        let labels = model.predict(more.slice(s![45.., ..]), &context()).unwrap().labels;
+        assert!(accuracy(&labels) > 0.8, "{}: {}", method.name, accuracy(&labels));
+    }
+}
+
+#[test]
+fn the_names_of_classes_do_not_matter() {
+    const RENAMED: [usize; 3] = [9, 2, 5];
+    for_all(|data, method, settings, fit| {
+        let rename = |labels: &[usize]| labels.iter().map(|&it| RENAMED[it]).collect::<Vec<_>>();
+        let renamed = Synthetic { labels: rename(&data.labels), ..data.clone() };
+        let other = run(&renamed, method, settings).unwrap().prediction;
+        assert_eq!(other.labels, rename(&fit.prediction.labels));
+        assert_eq!(other.scores, fit.prediction.scores.select(Axis(1), &[1, 2, 0]));
+    });
+}
+
+#[test]
+fn the_number_of_threads_does_not_matter() {
+    let [one, many] = [1, 5].map(|threads| Context::new(Some(threads)).unwrap());
+    // Large enough that products are cut into pieces.
+    for data in [Synthetic::new(3, 45, 36, 2500), Synthetic::new(4, 540, 90, 20)] {
+        for method in METHODS {
+            let [a, b] =
+                [&one, &many].map(|it| run_in(it, &data, method, &Settings::defaults(method)));
+            assert_eq!(a.unwrap().prediction, b.unwrap().prediction, "{}", method.name);
+        }
+    }
+}
+
+#[test]
+fn the_order_of_samples_does_not_matter() {
+    for_all(|data, method, settings, fit| {
+        let sources: Vec<usize> = (0..3).chain((3..data.labels.len()).rev()).collect();
+        let shuffled = Synthetic {
+            source: data.source.select(Axis(0), &sources),
+            target: data.target.slice(s![..;-1, ..]).to_owned(),
+            labels: sources.iter().map(|&row| data.labels[row]).collect(),
+        };
+        let mut labels = run(&shuffled, method, settings).unwrap().prediction.labels;
+        labels.reverse();
+        assert_eq!(labels, fit.prediction.labels);
+    });
+}
+
+#[test]
+fn awkward_data_gives_a_finite_answer_or_a_clear_error() {
+    let changes: [fn(&mut Array2<f64>); 9] = [
+        |x| {
+            (3..x.nrows()).for_each(|row| {
+                x.select(Axis(0), &[row % 4]).assign_to(x.slice_mut(s![row..=row, ..]))
+            })
+        },
+        |x| x.slice_mut(s![..5, ..]).fill(0.0),
+        |x| x.slice_mut(s![.., ..9]).fill(0.3),
+        |x| x.fill(0.0),
+        |x| x.fill(0.7),
+        |x| *x *= 255.0,
+        |x| *x *= 1e55,
+        |x| *x *= 1e-170,
+        |x| *x += 1e6,
+    ];
+    let context = context();
+    for (index, change) in changes.iter().enumerate() {
+        for (mut data, both) in
+            shapes().into_iter().flat_map(|it| [(it.clone(), true), (it, false)])
+        {
+            change(&mut data.target);
+            both.then(|| change(&mut data.source));
+            for (method, settings) in variants() {
+                match run_in(&context, &data, method, &settings) {
+                    Ok(fit) => {
+                        assert!(fit.prediction.scores.iter().all(|score| score.is_finite()));
+                        assert!(fit.details.objective.is_none_or(f64::is_finite));
+                        assert!(fit.details.objective_history.is_sorted_by(|a, b| a >= b));
+                    }
+                    // Duplicates, zero rows, constant columns and bytes must all just work.
+                    Err(error) => assert!(
+                        matches!(error, Error::Data(_)) && ![0, 1, 2, 5].contains(&index),
+                        "{} {settings}, change {index}: {error}",
+                        method.name
+                    ),
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_dimension_may_reach_the_rank_but_not_pass_it() {
+    let data = &shapes()[1];
+    for method in METHODS.iter().filter(|it| it.parameter_index("dimension").is_ok()) {
+        let with = |dimension| {
+            run(data, method, &Settings::new(method, [("dimension", dimension)]).unwrap())
+        };
+        assert!(accuracy(&with("7").unwrap().prediction.labels) > 0.8);
+        assert!(with("13").unwrap_err().to_string().contains("which is 12 here"));
+        let shrunk = run(data, method, &Settings::defaults(method)).unwrap();
+        assert_eq!(shrunk.settings, with("12").unwrap().settings);
+    }
+}
+
+#[test]
+fn a_setting_gives_the_same_in_a_sweep_as_alone() {
+    let data =
+        Synthetic { target: Synthetic::new(9, 3, 24, 40).target, ..Synthetic::new(5, 30, 3, 40) };
+    for &method in METHODS {
+        let task = Task::new(data.domains(), method.normalize, &context()).unwrap();
+        let grid = Search::new(method).settings(&task, Rule::LabelFree).unwrap();
+        let swept = sweep(&task, &data.labels, method, &grid, &|_| ()).unwrap();
+        for (settings, outcome) in grid.iter().zip(swept) {
+            let alone = fit(&task, &data.labels, method, settings).unwrap().prediction.labels;
+            assert_eq!(outcome.unwrap().labels, alone, "{} {settings}", method.name);
+        }
+    }
+}
+
+#[test]
+fn circular_validation_equals_fitting_there_and_back() {
+    let data =
+        Synthetic { target: Synthetic::new(9, 3, 24, 40).target, ..Synthetic::new(5, 30, 3, 40) };
+    let (task, method) = (data.task(), method("tkrm").unwrap());
+    let grid = Search::new(method).settings(&task, Rule::LabelFree).unwrap();
+    let grid: Vec<_> = grid.into_iter().step_by(11).collect();
+    let forward = sweep(&task, &data.labels, method, &grid, &|_| ()).unwrap();
+    let scores = label_free_scores(&task, &data.labels, method, &grid, &forward, &|_| ()).unwrap();
+    for (settings, score) in grid.iter().zip(&scores) {
+        let labels = run(&data, method, settings).unwrap().prediction.labels;
+        let back = Synthetic { source: data.target.clone(), target: data.source.clone(), labels };
+        let scored = |fit: Fit| Metrics::new(&data.labels, &fit.prediction.labels, 3).mean_f1;
+        assert_eq!(*score, Some(run(&back, method, settings).map_or(0.0, scored)));
+    }
+    assert!(scores.iter().any(|score| *score != scores[0]));
+}
+
+#[test]
+fn one_clip_is_labelled_or_refused_by_name() {
+    let data = Synthetic::new(1, 30, 1, 20);
+    for method in METHODS {
+        match run(&data, method, &Settings::defaults(method)) {
+            Ok(fit) => assert!(method.runs_on_folds() && fit.prediction.labels.len() == 1),
+            Err(error) => assert!(error.to_string().contains("target's statistics"), "{error}"),
+        }
+    }
+}
+
+#[test]
+fn a_cancelled_run_stops() {
+    let context = context();
+    context.cancel();
+    for method in METHODS {
+        let stopped = run_in(&context, &shapes()[0], method, &Settings::defaults(method));
+        assert!(matches!(stopped, Err(Error::Cancelled)), "{}", method.name);
+    }
+}
