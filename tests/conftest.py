@@ -32,6 +32,12 @@ class Command:
         assert done.stdout == ""
         return done.stderr
 
+    def peak_megabytes(self, *arguments):
+        # A child of this large process would start with its peak; a child of `time` does not.
+        command = ["time", "--format=%M", self.path, *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        return int(done.stderr.splitlines()[-1]) / 1024
+
 
 @pytest.fixture(scope="session")
 def cli():

@@ -67,7 +67,7 @@ def test_it_says_when_every_clip_gets_one_class(cli, usual):
 @pytest.mark.parametrize("flags", [["--method=svm"], ["--method=tkrm", "--set=lambda3=1e9"]])
 @pytest.mark.parametrize("present", [(0, 1, 2), (1, 2), (0, 2)])
 def test_metrics_equal_scikit_learns(cli, files, flags, present):
-    features, truth = domain(2, 60, noise=4)
+    features, truth = domain(2, 63, noise=4)
     kept = np.isin(truth, present)
     result = cli.json(*files(domain(1, 36, noise=4), (features[kept], truth[kept])), *flags)
     pair, ours = (truth[kept], labels_of(result)), result["metrics"]

@@ -108,11 +108,7 @@ def test_the_oracle_takes_the_first_best_setting_of_a_users_grid(cli):
 def test_a_cell_is_what_adapt_gives(cli, rule):
     (cell,) = cells(cli, "a.npz", "b.npz", "--tasks", "a:b", "--methods", "gfk", "--select", rule)
     alone = cli.json(
-<<<<<<< HEAD
         "adapt", "--source", "a.npz", "--target", "b.npz", "--method", "gfk", "--select", rule
-=======
-        *["adapt", "--source", "a.npz", "--target", "b.npz", "--method", "gfk", "--select"], rule
->>>>>>> 877f55b (Test every method against the same rules, and benchmark them)
     )
     assert all(cell[key] == alone[key] for key in ("parameters", "predictions", "metrics"))
 
@@ -120,21 +116,7 @@ def test_a_cell_is_what_adapt_gives(cli, rule):
 def test_holdout_is_adapt_from_the_other_databases(cli):
     cell = cells(cli, "a.npz", "b.npz", "c.npz", "--protocol", "holdout", "--methods", "idsda")[1]
     alone = cli.json(
-<<<<<<< HEAD
         "adapt", "--source", "a.npz", "--source", "c.npz", "--target", "b.npz", "--method", "idsda"
-=======
-        *[
-            "adapt",
-            "--source",
-            "a.npz",
-            "--source",
-            "c.npz",
-            "--target",
-            "b.npz",
-            "--method",
-            "idsda",
-        ]
->>>>>>> 877f55b (Test every method against the same rules, and benchmark them)
     )
     assert (cell["source"], cell["predictions"]) == ("a+c", alone["predictions"])
 
@@ -308,7 +290,6 @@ def test_seeds_are_averaged_and_every_clip_must_be_there(cli):
     wrong = right.assign(label=np.roll(B["y"], 1), seed=1)
     run = [
         "benchmark",
-<<<<<<< HEAD
         "a.npz",
         "b.npz",
         "--tasks",
@@ -317,9 +298,6 @@ def test_seeds_are_averaged_and_every_clip_must_be_there(cli):
         "svm",
         "--predictions",
         "Ours=p.csv",
-=======
-        *["a.npz", "b.npz", "--tasks", "a:b", "--methods", "svm", "--predictions", "Ours=p.csv"],
->>>>>>> 877f55b (Test every method against the same rules, and benchmark them)
     ]
     pd.concat([right, wrong]).to_csv("p.csv")
     ours = cli.json(*run)["results"][1]
