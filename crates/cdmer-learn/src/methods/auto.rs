@@ -24,7 +24,7 @@ pub static METHOD: Method = Method {
     title: "Auto",
     class: "Auto",
     summary: "The default: a ridge regression on invariant features, with nothing to tune",
-    paper: "cdmer's own recipe; see docs/auto.md",
+    paper: "cdmer's own recipe",
     target_use: TargetUse::Samples,
     uses_layout: true,
     probabilities: true,
