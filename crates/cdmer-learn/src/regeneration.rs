@@ -11,6 +11,7 @@ use cdmer_core::Result;
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
+use crate::numeric::head_start::HeadStart;
 use crate::numeric::lasso::{Lasso, Quadratic};
 use crate::numeric::matrix::{Sparse, gram, product, stacked, sum_of_magnitudes, times_sparse};
 use crate::parameter::{Shares, steps};
@@ -35,6 +36,7 @@ pub(crate) struct Regeneration<'t> {
     /// Kₖᵀ, with √λ δᵀ as one more row.
     design: Mat<f64>,
     quadratic: Quadratic,
+    head_start: HeadStart,
 }
 
 pub(crate) struct Regenerator {
@@ -47,7 +49,8 @@ impl<'t> Regeneration<'t> {
     pub fn new(task: &'t Task, kept: MatRef<f64>, settings: &Settings) -> Result<Self> {
         let gap = task.mean_gap()? * settings.number("lambda1").sqrt();
         let design = stacked(kept, gap.transpose());
-        Ok(Self { task, quadratic: Quadratic::new(gram(design.transpose()).as_ref()), design })
+        let quadratic = Quadratic::new(gram(design.transpose()).as_ref());
+        Ok(Self { task, quadratic, head_start: HeadStart::new(design.as_ref())?, design })
     }
 
     /// P for each setting. Each column follows one path from the largest μ to the smallest.
@@ -56,15 +59,17 @@ impl<'t> Regeneration<'t> {
         let mut falling: Vec<usize> = (0..run.len()).collect();
         falling.sort_by(|&a, &b| penalties[b].total_cmp(&penalties[a]));
         let empty = || run.iter().map(|_| Regenerator { p: Vec::new(), converged: true }).collect();
-        let batch = BATCH.min(outputs.ncols().div_ceil(BATCH));
+        let batch = BATCH.min(outputs.ncols().div_ceil(16));
         let solve_batch = |first: usize| {
             let outputs = outputs.subcols(first, batch.min(outputs.ncols() - first));
             let linear = product(self.design.get(..outputs.nrows(), ..).transpose(), outputs);
             let mut solved: Vec<Regenerator> = empty();
             let mut lasso = Lasso::new(&self.quadratic);
-            for column in 0..outputs.ncols() {
+            for (column, start) in
+                self.head_start.starts(&linear, penalties[falling[0]]).iter().enumerate()
+            {
                 self.task.context().check_cancelled()?;
-                lasso.start_from(&[]);
+                lasso.start_from(start);
                 for &index in &falling {
                     solved[index].converged &=
                         lasso.solve(linear.col_as_slice(column), penalties[index]);

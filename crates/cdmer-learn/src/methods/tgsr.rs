@@ -4,21 +4,21 @@
 //!
 //! Write Z for rows with ZᵀZ = XsᵀXs + ξ δδᵀ, and Zᵀy for 2 XsᵀY. Each round then comes down to
 //! R ← C + Zᵀu for a small u, after which each group splits into C = f R and the multiplier
-//! ρ (1 − f) R. So one pass over Z a round is enough, and no d × d matrix is formed.
+//! ρ (1 − f) R. So no matrix larger than the source is formed.
 
-mod part;
+mod rows;
 
 use cdmer_core::Result;
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use rayon::prelude::*;
 
-use self::part::{Block, Part};
+use self::rows::Basis;
 use crate::groups::{Group, groups_parameter};
 use crate::method::{Request, Solver, Wanted, one_by_one};
 use crate::model::Scorer;
 use crate::numeric::factor::Spectrum;
-use crate::numeric::matrix::{AddScaled, mean_row, product, scaled_columns};
+use crate::numeric::matrix::{mean_row, product, scaled_columns};
 use crate::parameter::{Kind, Value};
 use crate::solution::Solution;
 use crate::{Details, Method, Parameter, Settings, Task};
@@ -67,7 +67,7 @@ fn prepare<'t>(task: &'t Task, settings: &Settings) -> Result<Solver<'t>> {
 struct Design<'t> {
     task: &'t Task<'t>,
     groups: Vec<Group>,
-    blocks: Vec<Block>,
+    basis: Basis,
     /// The squared length of each row of B.
     energies: Vec<f64>,
     /// Xs = loadings B, and its columns are orthonormal.
@@ -85,19 +85,30 @@ impl<'t> Design<'t> {
         let gap = mean_row(source) - mean_row(task.target());
         let groups = Group::all(task, settings);
         let rank = energies.len();
-        let block = |group: &Group| {
-            let mut columns = Mat::ones(group.width(), rank + 2);
-            let (principal, others) = columns.split_at_col_mut(rank);
+        let spans: Vec<_> = (groups.iter())
+            .scan(0, |start, group| Some(std::mem::replace(start, *start + group.width())..*start))
+            .collect();
+        let mut columns = Mat::ones(task.width(), rank + 2);
+        let (mut rest, mut blocks) = (columns.as_mut(), Vec::new());
+        for group in &groups {
+            let block;
+            (block, rest) = rest.split_at_row_mut(group.width());
+            blocks.push(block);
+        }
+        blocks.into_par_iter().zip(&groups).for_each(|(block, group)| {
+            let (principal, others) = block.split_at_col_mut(rank);
             matmul(principal, Accum::Replace, group.gather(&[source]), &loadings, 1.0, Par::Seq);
             others.subcols_mut(0, 1).copy_from(group.gather(&[gap.as_ref()]));
-            Block::new(columns)
-        };
-        let blocks: Vec<Block> = groups.par_iter().map(block).collect();
-        let mut gap_products = Mat::zeros(rank + 2, 1);
-        for Block { columns, .. } in &blocks {
-            gap_products += columns.transpose() * columns.subcols(rank, 1);
-        }
-        Ok(Self { task, groups, blocks, energies, loadings, gap_products })
+        });
+        let gap_products = product(columns.transpose(), columns.subcols(rank, 1));
+        Ok(Self {
+            task,
+            groups,
+            basis: Basis::new(columns, spans),
+            energies,
+            loadings,
+            gap_products,
+        })
     }
 
     fn solve(&self, request: Request, settings: &Settings) -> Result<Solution> {
@@ -107,33 +118,31 @@ impl<'t> Design<'t> {
         half_pull
             .get_mut(..rank, ..)
             .copy_from(self.loadings.transpose() * request.labels.one_hot());
-        let mut parts: Vec<_> = self.blocks.iter().map(|block| Part::new(block, classes)).collect();
+        let (mut rows, mut kept) = (self.basis.start(classes), vec![1.0; self.groups.len()]);
+        // `ratio` is the last round's ρ over this one's.
         let (mut penalty, mut ratio, mut rounds, mut converged) = (FIRST_PENALTY, 1.0, 0, false);
         while !converged && rounds < MOST_ROUNDS {
             self.task.context().check_cancelled()?;
-            // y/2 − Z C + Z multiplier / ρ, where `ratio` is the last ρ over this one.
-            let mut drive = half_pull.clone();
-            for part in &parts {
-                drive.add_scaled(ratio * (1.0 - part.kept) - part.kept, &part.image);
-            }
-            let step = self.damped_inverse(drive.as_ref(), xi, penalty / 2.0);
-            parts.par_iter_mut().with_min_len(8).for_each(|part| part.advance(&step));
-            let mut norms: Vec<f64> = parts.iter().map(|part| part.norm).collect();
-            norms.sort_by(|a, b| b.total_cmp(a));
-            let threshold = norms.get(kappa).copied().unwrap_or(0.0);
-            converged = true;
-            for part in &mut parts {
-                let kept = if part.norm > threshold { 1.0 - threshold / part.norm } else { 0.0 };
-                // The split variables differ by the multiplier's change over ρ.
-                converged = converged
-                    && part.largest_change(1.0 - kept, ratio * (1.0 - part.kept)) < TOLERANCE;
-                part.kept = kept;
-            }
+            // y/2 − Z C + Z multiplier / ρ
+            let factors: Vec<f64> = kept.iter().map(|f| ratio * (1.0 - f) - f).collect();
+            let drive = rows.image(&factors) + &half_pull;
+            let norms =
+                rows.advance(&kept, &self.damped_inverse(drive.as_ref(), xi, penalty / 2.0));
+            let mut falling = norms.clone();
+            falling.sort_by(|a, b| b.total_cmp(a));
+            let threshold = falling.get(kappa).copied().unwrap_or(0.0);
+            let shrunk = |&norm: &f64| if norm > threshold { 1.0 - threshold / norm } else { 0.0 };
+            let earlier = std::mem::replace(&mut kept, norms.iter().map(shrunk).collect());
+            // The split variables differ by the multiplier's change over ρ.
+            converged = (0..kept.len()).all(|group| {
+                rows.blend(group, 1.0 - kept[group], ratio * (earlier[group] - 1.0)).norm_max()
+                    < TOLERANCE
+            });
             let next = (PENALTY_GROWTH * penalty).min(LARGEST_PENALTY);
             (ratio, penalty, rounds) = (penalty / next, next, rounds + 1);
         }
         let details = Details { rounds: Some(rounds), converged, ..Details::default() };
-        Ok(self.solution(request, &parts, details))
+        Ok(self.solution(request, |group| rows.blend(group, kept[group], 0.0), details))
     }
 
     /// Solves (Z Zᵀ + damping I) u = drive with ξ folded into δ's row. The rows of B are
@@ -154,12 +163,18 @@ impl<'t> Design<'t> {
         })
     }
 
-    fn solution(&self, request: Request, parts: &[Part], mut details: Details) -> Solution {
+    fn solution(
+        &self,
+        request: Request,
+        rows_of: impl Fn(usize) -> Mat<f64>,
+        mut details: Details,
+    ) -> Solution {
         let task = self.task;
         let mut weights = Mat::zeros(task.width(), request.labels.classes());
-        for (group, part) in self.groups.iter().zip(parts) {
-            group.scatter(part.weights().as_ref(), &mut weights);
-            details.group_weights.push(group.weighing(part.kept * part.norm));
+        for (index, group) in self.groups.iter().enumerate() {
+            let rows = rows_of(index);
+            group.scatter(rows.as_ref(), &mut weights);
+            details.group_weights.push(group.weighing(rows.norm_l2()));
         }
         if request.wanted > Wanted::Labels {
             details.matrices.push(("C", request.labels.sorted_columns(&weights)));

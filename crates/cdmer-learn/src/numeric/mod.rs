@@ -3,6 +3,7 @@
 pub mod assignment;
 mod cholesky;
 pub mod factor;
+pub mod head_start;
 pub mod lanes;
 pub mod lasso;
 pub mod margin;

@@ -7,6 +7,7 @@ use faer::{Mat, MatRef};
 
 use crate::labels::SourceLabels;
 use crate::numeric::factor::Spectrum;
+use crate::numeric::lanes::{add_scaled, dot, vectorized};
 use crate::numeric::matrix::{centred, mean_row, product};
 use crate::sweep::grouped;
 
@@ -47,8 +48,14 @@ pub fn trust(
 /// The mean squared distance of a row from its class's mean.
 fn within_classes(rows: MatRef<f64>, labels: &SourceLabels) -> f64 {
     let means = product(rows.transpose(), labels.averaging().transpose());
+    let mut deviation = Mat::zeros(rows.ncols(), 1);
     let distance = |(row, &class): (usize, &usize)| {
-        (rows.row(row).transpose() - means.col(class)).squared_norm_l2()
+        deviation.col_mut(0).copy_from(rows.row(row).transpose());
+        let deviation = deviation.col_as_slice_mut(0);
+        vectorized!(simd => {
+            add_scaled(deviation, -1.0, means.col_as_slice(class));
+            dot(simd, deviation, deviation)
+        })
     };
     labels.of_sample.iter().enumerate().map(distance).sum::<f64>() / rows.nrows() as f64
 }

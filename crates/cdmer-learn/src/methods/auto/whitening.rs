@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::normalize::moments;
 use crate::numeric::factor::Spectrum;
+use crate::numeric::lanes::{add_scaled, vectorized};
 use crate::numeric::matrix::scaled_columns;
 
 /// A symmetric linear map.
@@ -43,8 +44,8 @@ impl Whitening {
             let (bins, span) = (maps[0].0.bins, maps[0].1.start..maps[maps.len() - 1].1.end);
             let (mut scatter, mut deviations) = (Mat::zeros(bins, bins), vec![0.0; span.len()]);
             for row in rows.chunks_exact(width) {
-                let pairs = row[span.clone()].iter().zip(&means[span.clone()]);
-                deviations.iter_mut().zip(pairs).for_each(|(to, (value, mean))| *to = value - mean);
+                deviations.copy_from_slice(&row[span.clone()]);
+                vectorized!(_ => add_scaled(&mut deviations, -1.0, &means[span.clone()]));
                 let blocks = MatRef::from_column_major_slice(&deviations, bins, span.len() / bins);
                 matmul(&mut scatter, Accum::Add, blocks, blocks.transpose(), 1.0, Par::Seq);
             }
