@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cdmer
 import numpy as np
 import pytest
+import trees
 from joblib import Parallel, delayed, parallel_config
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import GridSearchCV
@@ -26,7 +27,10 @@ def sweep(n_jobs):
     search = GridSearchCV(cdmer.TKRM(), GRID, cv=2, n_jobs=n_jobs, error_score="raise")
     means = search.fit(XS, YS, X_target=XT).cv_results_["mean_test_score"]
     fits = Parallel(n_jobs)(delayed(cdmer.TKRM(lambda1=it).fit)(XS, YS, XT) for it in (0.1, 1, 10))
-    return means, [model.decision_function(XT) for model in fits]
+    # Large enough for joblib to share or scatter it, which must not lose its layout.
+    X = cdmer.lbp_top([trees.noise(seed) for seed in range(12)])
+    (auto,) = Parallel(n_jobs)([delayed(cdmer.Auto().fit)(X, np.arange(12) % 2, X)])
+    return means, [model.decision_function(XT) for model in fits], auto.predict_proba(X)
 
 
 def test_a_sweep_is_the_same_on_worker_processes():

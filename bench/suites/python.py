@@ -15,7 +15,7 @@ from bench import harness
 from bench.footage import FACES, face_frames
 from bench.harness import DATA, best_seconds, row
 
-REPEATS = 9
+REPEATS = 15
 
 
 def against_the_command() -> None:
@@ -26,12 +26,20 @@ def against_the_command() -> None:
     plain = np.asarray(source.X), source.y, np.asarray(target.X)
     for name, method in cdmer.METHODS.items():
         command = ["adapt", "--source", paths[0], "--target", paths[1], "--method", name]
-        peer = min(harness.cdmer(*command)["seconds"]["fit"] for _ in range(REPEATS))
-        ours = best_seconds(partial(method().fit, source.X, source.y, target.X), REPEATS)
-        row(f"`{name}`, CASME II to SMIC-VIS, against the command", ours, peer, 1 / 1.1)
-        if name in ("auto", "tkrm"):
-            ours = best_seconds(partial(method().fit, *plain), REPEATS)
-            row(f"`{name}`, the same from plain arrays", ours, peer, 1 / 1.1)
+        fits = {"against the command": partial(method().fit, source.X, source.y, target.X)}
+        if name == "auto":
+            fits["from plain arrays, whose layout it recognises"] = partial(method().fit, *plain)
+        # In turns, so that both sides meet the same disturbances.
+        turns = [
+            [
+                harness.cdmer(*command)["seconds"]["fit"],
+                *(best_seconds(f, 1) for f in fits.values()),
+            ]
+            for _ in range(REPEATS)
+        ]
+        peer, *ours = np.min(turns, axis=0)
+        for how, seconds in zip(fits, ours, strict=True):
+            row(f"`{name}`, CASME II to SMIC-VIS, {how}", seconds, peer, 1 / 1.1)
 
 
 def skada_labels(pipeline: Any, X: np.ndarray, y: np.ndarray, sources: int) -> None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +58,10 @@ class Features(np.ndarray[Any, np.dtype[np.float64]]):
     def astype(self, *arguments: Any, **options: Any) -> Any:
         return self._passed_on(np.asarray(self).astype(*arguments, **options))
 
+    def take(self, indices: Any, axis: Any = None, *rest: Any, **options: Any) -> Any:
+        result = np.asarray(self).take(indices, axis, *rest, **options)
+        return self._passed_on(result) if axis == 0 else result
+
     def __copy__(self) -> Any:
         return self.copy()
 
@@ -77,7 +82,20 @@ class Features(np.ndarray[Any, np.dtype[np.float64]]):
             parts = list(arguments[0])
             if all(np.shape(part)[1:] == result.shape[1:] for part in parts):
                 return carrying(result, *shared_origin(parts))
+        if function is np.delete and arguments and arguments[0] is self:
+            return self._passed_on(result)
         return result
+
+
+def _leave_to_pickle(features: Features) -> NoReturn:
+    raise NotImplementedError
+
+
+# Dask would send a plain array, and its workers would then fit without the layout.
+with suppress(ImportError):
+    from distributed.protocol import dask_serialize
+
+    dask_serialize.register(Features, _leave_to_pickle)
 
 
 def _parsed(text: str | None) -> dict[str, Any] | None:

@@ -25,6 +25,9 @@ pub fn tim<'py>(
 ) -> PyResult<Bound<'py, PyArray3<u8>>> {
     let (py, frames) = (frames.py(), frames.as_array());
     check_size(&frames, &runner.limits).map_err(exception)?;
+    let (_, rows, columns) = frames.dim();
+    let numbers_a_frame = rows * columns / size_of::<f64>();
+    runner.limits.check_features(length, numbers_a_frame).map_err(exception)?;
     Ok(py.detach(|| cdmer::extract::tim(frames, length)).map_err(exception)?.into_pyarray(py))
 }
 
