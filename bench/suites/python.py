@@ -4,13 +4,13 @@ import warnings
 from functools import partial
 from typing import Any
 
+import cdmer
 import numpy as np
 from skimage.feature import local_binary_pattern
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-import cdmer
 from bench import harness
 from bench.footage import FACES, face_frames
 from bench.harness import DATA, best_seconds, row

@@ -93,9 +93,9 @@ def _leave_to_pickle(features: Features) -> NoReturn:
 
 # Dask would send a plain array, and its workers would then fit without the layout.
 with suppress(ImportError):
-    from distributed.protocol import dask_serialize
+    from distributed.protocol.serialize import dask_serialize
 
-    dask_serialize.register(Features, _leave_to_pickle)
+    dask_serialize.register(Features, _leave_to_pickle)  # type: ignore[no-untyped-call]
 
 
 def _parsed(text: str | None) -> dict[str, Any] | None:

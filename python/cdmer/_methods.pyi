@@ -162,6 +162,7 @@ class RSTR(Classifier):
         mu: float = ...,
         gamma: float = ...,
         groups: Literal["regions", "runs"] = ...,
+        max_rounds: int = ...,
         normalize: str | Iterable[str] | None = ...,
         select: Literal["default", "label-free"] = ...,
         layout: str | None = ...,
