@@ -63,7 +63,7 @@ pub(super) fn read(mut file: impl BufRead, found: &mut Collector) -> io::Result<
         skip(body)?;
         // MATLAB keeps its objects' data in a variable with no name.
         if let Some((name, content)) = variable.filter(|(name, _)| !name.is_empty()) {
-            parser.found.push(name, content);
+            parser.found.push(name, content)?;
         }
     }
     Ok(())
@@ -177,6 +177,8 @@ impl Parser<'_, '_> {
             class::DOUBLE..=class::UINT64 => {
                 Content::numbers(&shape, true, self.element(from, count)?.1)?
             }
+            // With no rows, its columns would escape the limit.
+            class::SPARSE if count == 0 => Content::Texts(Vec::new()),
             class::SPARSE => self.sparse(from, &shape, flags & LOGICAL_FLAG != 0)?,
             class::CHAR => self.chars(from, &shape)?,
             class::CELL => self.cells(from, &name, count)?,
@@ -189,7 +191,7 @@ impl Parser<'_, '_> {
 
     fn sparse(&self, from: &mut dyn Read, shape: &[usize], logical: bool) -> io::Result<Content> {
         let &[rows, columns] = shape else { return Err(damaged("a sparse array is no matrix")) };
-        let most = (rows * columns).max(1);
+        let most = rows * columns;
         let (row_of, starts) = (self.element(from, most)?.1, self.element(from, columns + 1)?.1);
         // MATLAB marks a logical matrix's bytes as doubles.
         let stored = starts.last().map_or(0, |&stored| stored as usize);
@@ -227,7 +229,7 @@ impl Parser<'_, '_> {
             let field = String::from_utf8_lossy(field);
             let name = format!("{name}.{}", field.trim_end_matches('\0'));
             if let Some((name, content)) = self.nested(from, Some(&name), depth + 1)? {
-                self.found.push(name, content);
+                self.found.push(name, content)?;
             }
         }
         Ok(())

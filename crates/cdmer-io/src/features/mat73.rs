@@ -7,7 +7,7 @@ use std::path::Path;
 use hdf5_pure::{AttrValue, DType, Dataset, File, Group, Object};
 use rayon::prelude::*;
 
-use super::numbers::densify;
+use super::numbers::{densify, zeros};
 use super::variable::{Collector, Content, TEXT_COST, damaged, size_of_shape};
 
 const DEEPEST: usize = 3;
@@ -33,7 +33,7 @@ fn read_group(group: &Group, prefix: &str, depth: usize, found: &mut Collector) 
     for (name, dataset) in group.iter_datasets().map_err(damaged)? {
         let name = format!("{prefix}{name}");
         let content = read_dataset(&name, &dataset, false, found)?;
-        found.push(name, content);
+        found.push(name, content)?;
     }
     // MATLAB keeps the contents of cells and objects in `#refs#` and `#subsystem#`.
     for (name, group) in group.iter_groups().map_err(damaged)?.filter(|(n, _)| !n.starts_with('#'))
@@ -42,7 +42,7 @@ fn read_group(group: &Group, prefix: &str, depth: usize, found: &mut Collector) 
         let attributes = group.attrs().map_err(damaged)?;
         if let Some(rows) = attributes.get("MATLAB_sparse").and_then(AttrValue::as_u64) {
             let content = read_sparse(&name, &group, rows as usize, found)?;
-            found.push(name, content);
+            found.push(name, content)?;
         } else if depth < DEEPEST {
             read_group(&group, &format!("{name}."), depth + 1, found)?;
         }
@@ -100,7 +100,7 @@ fn read_numbers(dataset: &Dataset, shape: &[usize]) -> io::Result<Vec<f64>> {
     };
     let row = size_of_shape(&shape[..shape.len() - 1]);
     let rows = WINDOW.div_ceil(row).next_multiple_of(chunk_rows as usize).min(size / row);
-    let mut values = vec![0.0; size];
+    let mut values = zeros(size)?;
     values.par_chunks_mut(rows * row).enumerate().try_for_each(|(index, window)| {
         let read = dataset.read_f64_rows((index * rows) as u64, (window.len() / row) as u64);
         let read = read.map_err(damaged)?;

@@ -164,10 +164,11 @@ fn read_variables(
     };
     // The readers carry a limit or a cancellation inside an I/O error.
     outcome.map(|()| Some(found.variables)).map_err(|cause| {
-        let damaged = |cause| {
-            Error::Data(format!(
-                "the file is cut short or damaged ({cause}); copy or save it again"
-            ))
+        let damaged = |cause: io::Error| {
+            Error::Data(match cause.kind() {
+                io::ErrorKind::OutOfMemory => "there is not enough memory for its arrays".into(),
+                _ => format!("the file is cut short or damaged ({cause}); copy or save it again"),
+            })
         };
         cause.downcast::<Error>().unwrap_or_else(damaged).at(path.display())
     })

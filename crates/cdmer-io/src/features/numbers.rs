@@ -67,6 +67,14 @@ impl Encoding {
     }
 }
 
+/// A small file may hold more than there is memory for, which must not abort the process.
+pub(super) fn zeros(count: usize) -> io::Result<Vec<f64>> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(count)?;
+    values.resize(count, 0.0);
+    Ok(values)
+}
+
 /// Expands MATLAB's compressed sparse columns to a column-major matrix.
 pub(super) fn densify(
     [rows, columns]: [usize; 2],
@@ -74,8 +82,8 @@ pub(super) fn densify(
     column_starts: &[f64],
     values: &[f64],
 ) -> io::Result<Vec<f64>> {
+    let mut dense = zeros(rows * columns)?;
     let fill = || {
-        let mut dense = vec![0.0; rows * columns];
         for (column, ends) in column_starts.get(..=columns)?.windows(2).enumerate() {
             let stored = ends[0] as usize..ends[1] as usize;
             for (&row, &value) in row_of.get(stored.clone())?.iter().zip(values.get(stored)?) {

@@ -1,6 +1,7 @@
 //! NumPy's `.npy` and `.npz`.
 
 use std::io::{self, BufWriter, Read, Seek, Write};
+use std::mem::ManuallyDrop;
 
 use cdmer_core::FeatureSet;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
@@ -10,6 +11,8 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 use super::metadata::{self, Metadata, Vector};
 use super::numbers::{Encoding, Kind};
 use super::variable::{Collector, Content, TEXT_COST, damaged, size_of_shape};
+
+const RECORDS: Content = Content::Unusable("a record array; save its fields as plain arrays");
 
 pub(super) fn read_npz(file: impl Read + Seek, found: &mut Collector) -> io::Result<()> {
     let mut archive = ZipArchive::new(file)?;
@@ -30,21 +33,29 @@ pub(super) fn read_npy(
     reader: &mut dyn Read,
     found: &mut Collector,
 ) -> io::Result<()> {
-    let header = read_header(reader)?;
-    let content = read_content(&name, &header, reader, found)?;
-    found.push(name, content);
-    Ok(())
+    let content = match read_header(reader)? {
+        Some(header) => read_content(&name, &header, reader, found)?,
+        None => RECORDS,
+    };
+    found.push(name, content)
 }
 
-/// `npyz` allocates whatever length a header claims, so that is checked first.
-fn read_header(reader: &mut dyn Read) -> io::Result<NpyHeader> {
+/// `None` if it has more brackets than a plain array's. That and its length are checked first, as
+/// `npyz` allocates any length, and takes twice as long for each bracket that is nested.
+fn read_header(reader: &mut dyn Read) -> io::Result<Option<NpyHeader>> {
     let mut start = [0; 12];
     reader.read_exact(&mut start)?;
     let four_byte_length = start[6] >= 2;
     if four_byte_length && start[10..] != [0, 0] {
         return Err(damaged("an array's header is too long"));
     }
-    NpyHeader::from_reader((&start[..]).chain(reader))
+    let text_at = if four_byte_length { 12 } else { 10 };
+    let length = text_at + usize::from(u16::from_le_bytes([start[8], start[9]]));
+    let mut header = start.to_vec();
+    header.resize(length.max(start.len()), 0);
+    reader.read_exact(&mut header[start.len()..])?;
+    let brackets = header[text_at..].iter().filter(|byte| b"([{".contains(byte)).count();
+    (brackets <= 3).then(|| NpyHeader::from_reader(&header[..])).transpose()
 }
 
 fn read_content(
@@ -53,9 +64,7 @@ fn read_content(
     reader: &mut dyn Read,
     found: &mut Collector,
 ) -> io::Result<Content> {
-    let DType::Plain(stored) = header.dtype() else {
-        return Ok(Content::Unusable("a record array; save its fields as plain arrays"));
-    };
+    let DType::Plain(stored) = header.dtype() else { return Ok(RECORDS) };
     let shape: Vec<usize> = header.shape().iter().map(|&length| length as usize).collect();
     let (count, size) = (size_of_shape(&shape), stored.size_field() as usize);
     let big_endian = stored.endianness() == Endianness::Big;
@@ -98,11 +107,12 @@ fn read_text(reader: &mut dyn Read, encoding: Encoding, length: usize) -> io::Re
 }
 
 pub(super) fn write_npz(set: &FeatureSet, file: impl Write + Seek) -> io::Result<()> {
-    let mut archive = ZipWriter::new(file);
+    // Dropped after an error, it would write on and print a complaint of its own.
+    let mut archive = ManuallyDrop::new(ZipWriter::new(file));
     let mut entry = |name: &str, fill: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
         let options = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
         archive.start_file(format!("{name}.npy"), options.large_file(true))?;
-        let mut buffered = BufWriter::with_capacity(1 << 16, &mut archive);
+        let mut buffered = BufWriter::with_capacity(1 << 16, &mut *archive);
         fill(&mut buffered)?;
         buffered.flush()
     };
@@ -115,7 +125,7 @@ pub(super) fn write_npz(set: &FeatureSet, file: impl Write + Seek) -> io::Result
         })?;
     }
     entry(metadata::NAME, &|to| write_texts(to, &[], &[Metadata::text_of(set)?]))?;
-    archive.finish()?;
+    ManuallyDrop::into_inner(archive).finish()?;
     Ok(())
 }
 

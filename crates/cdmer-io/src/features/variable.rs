@@ -118,19 +118,23 @@ impl<'a> Collector<'a> {
         if passed_over && size > 1 << 20 {
             return Ok(false);
         }
-        self.held = self.held.saturating_add(size);
         let rows = shape.first().map_or(1, |&rows| rows.max(1));
-        let check = || -> Result<(), Error> {
-            self.context.check_cancelled()?;
-            self.context.limits.check_features(rows, size / rows)?;
-            let all = self.context.limits.check_features(1, self.held);
-            all.map_err(|error| error.at("its variables together"))
-        };
-        check().map(|()| true).map_err(io::Error::other)
+        let alone = self.context.limits.check_features(rows, size / rows);
+        alone.and_then(|()| self.hold(size)).map(|()| true).map_err(io::Error::other)
     }
 
-    pub fn push(&mut self, name: String, content: Content) {
+    pub fn push(&mut self, name: String, content: Content) -> io::Result<()> {
+        // Names take memory too, even those of empty arrays.
+        self.hold(TEXT_COST + name.len() / 8).map_err(io::Error::other)?;
         self.variables.push(Variable { name, content });
+        Ok(())
+    }
+
+    fn hold(&mut self, numbers: usize) -> Result<(), Error> {
+        self.context.check_cancelled()?;
+        self.held = self.held.saturating_add(numbers);
+        let all = self.context.limits.check_features(1, self.held);
+        all.map_err(|error| error.at("its variables together"))
     }
 }
 

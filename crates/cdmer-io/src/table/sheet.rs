@@ -1,13 +1,17 @@
 //! The rows of a workbook.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::Cursor;
 use std::path::Path;
 
 use calamine::{Data, Reader, SheetType, SheetVisible};
 use cdmer_core::{Error, Result};
+use zip::ZipArchive;
 
 use super::Row;
+
+/// A workbook is read whole, into several times the memory of its text.
+const LARGEST_MIB: u64 = 512;
 
 /// The visible sheets that have any cells.
 pub(super) fn read(path: &Path) -> Result<Vec<Vec<Row>>> {
@@ -15,6 +19,14 @@ pub(super) fn read(path: &Path) -> Result<Vec<Vec<Row>>> {
         Error::Data(format!("not a readable workbook ({cause}); save it again as .xlsx or CSV"))
             .at(path.display())
     };
+    let file = File::open(path).map_err(Error::io(path))?;
+    let stored = file.metadata().map_err(Error::io(path))?.len();
+    let fits = |bytes: u128| bytes <= u128::from(LARGEST_MIB << 20);
+    let unpacked = || ZipArchive::new(file).ok()?.decompressed_size();
+    if !fits(stored.into()) || !unpacked().is_none_or(fits) {
+        let cause = format!("the workbook unpacks to over {LARGEST_MIB} MiB; save it as CSV");
+        return Err(Error::Limit(cause).at(path.display()));
+    }
     let bytes = fs::read(path).map_err(Error::io(path))?;
     let mut book =
         calamine::open_workbook_auto_from_rs(Cursor::new(&bytes[..])).map_err(unreadable)?;
