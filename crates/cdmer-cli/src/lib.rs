@@ -1,5 +1,6 @@
 //! The `cdmer` command: arguments in, results out. The work is in the `cdmer` crate.
 
+mod allocator;
 mod commands;
 mod console;
 mod extract_args;
@@ -10,16 +11,12 @@ mod scores;
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::sync::Arc;
+use std::time::Duration;
 
-use cdmer::{Context, Error, Result};
+use cdmer::{Context, Error, Output, Result};
 use clap::Parser;
 
 use crate::console::{Console, Stderr};
-
-/// It reuses freed memory and asks for large pages, where the system's allocator spends longer on
-/// page faults than a small fit spends on arithmetic.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Learns micro-expressions from one database, and labels clips filmed elsewhere
 #[derive(Parser)]
@@ -40,6 +37,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return error.exit_code() as u8;
         }
     };
+    allocator::exit_when_memory_runs_out();
     let stderr = Arc::new(Stderr::default());
     match execute(cli, stderr.clone()) {
         Ok(()) => 0,
@@ -56,18 +54,22 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn execute(cli: Cli, stderr: Arc<Stderr>) -> Result<()> {
-    let context = cli.global.context()?.with_progress(stderr);
-    stop_on_signal(context.clone());
+    let context = cli.global.context()?.with_progress(stderr.clone());
+    stop_on_signal(context.clone(), stderr);
     cli.command.run(&context, &Console { json: cli.global.json })
 }
 
-/// The first signal lets the run clean up; a second ends it at once.
-fn stop_on_signal(context: Context) {
+/// A signal gives the run a moment to clean up. It is then ended, since a matrix product or a
+/// decomposition can take minutes, and cannot be asked to stop.
+fn stop_on_signal(context: Context, stderr: Arc<Stderr>) {
     // Without a handler, a signal still ends the run.
     let _ = ctrlc::set_handler(move || {
-        if context.check_cancelled().is_err() {
-            std::process::exit(130);
-        }
         context.cancel();
+        std::thread::sleep(Duration::from_millis(700));
+        while Output::any_unfinished() {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        stderr.error(&Error::Cancelled);
+        std::process::exit(130);
     });
 }

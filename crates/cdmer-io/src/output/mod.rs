@@ -1,0 +1,239 @@
+//! Output files: checked before the work, then written whole or not at all.
+
+mod draft;
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use cdmer_core::{Error, Result};
+
+use self::draft::Draft;
+use crate::frames::is_image;
+use crate::table::escape;
+
+/// A path that can be written, and that is none of the run's inputs.
+#[derive(Debug, Clone)]
+pub struct Output {
+    path: PathBuf,
+    /// `path` with its links resolved, so that a link is written through and not replaced.
+    resolved: PathBuf,
+    /// A pipe or a device, which can be written but not replaced.
+    stream: bool,
+}
+
+/// A finished file that has not yet taken its place. Dropping it removes it.
+#[must_use]
+pub struct Staged<'a> {
+    output: &'a Output,
+    draft: Option<Draft>,
+}
+
+impl Output {
+    pub fn check(
+        path: impl AsRef<Path>,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Self> {
+        let path = path.as_ref();
+        let refuse = |cause: &str| Err(Error::Data(cause.into()).at(path.display()));
+        let (resolved, stream) = match fs::metadata(path) {
+            Ok(found) if found.is_dir() => return refuse("it is a folder; name a file to write"),
+            Ok(found) if found.permissions().readonly() => {
+                return refuse("it is read-only; name another file to write");
+            }
+            Ok(found) if !found.is_file() => (path.to_owned(), true),
+            Ok(found) if found.len() > 0 && is_redirection(path) => {
+                return refuse("it leads to a file whose contents would be lost; name a new file");
+            }
+            Ok(_) => (fs::canonicalize(path).map_err(Error::io(path))?, false),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => {
+                let ends_as_folder = path.to_string_lossy().ends_with(std::path::is_separator);
+                let Some(name) = path.file_name().filter(|_| !ends_as_folder) else {
+                    return refuse("it names no file; name a file to write");
+                };
+                match fs::canonicalize(folder_of(&Path::new(".").join(path))) {
+                    Ok(folder) => (folder.join(name), false),
+                    Err(_) => return refuse("its folder does not exist; create that first"),
+                }
+            }
+            Err(cause) => return Err(Error::io(path)(cause)),
+        };
+        let output = Self { path: path.to_owned(), resolved, stream };
+        output.check_against(inputs)?;
+        if !stream && let Err(cause) = Draft::new(folder_of(&output.resolved)) {
+            return refuse(&format!(
+                "cannot write in its folder ({}); choose another",
+                cause.kind()
+            ));
+        }
+        Ok(output)
+    }
+
+    /// Refuses to replace any of `inputs`, or a frame in one that is a folder.
+    pub fn check_against(&self, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+        let clip = self.resolved.parent().filter(|_| is_image(&self.resolved));
+        let is_this = |input: &Path| {
+            fs::canonicalize(input).is_ok_and(|p| p == self.resolved || Some(&*p) == clip)
+        };
+        if self.resolved.is_file() && inputs.into_iter().any(|input| is_this(input.as_ref())) {
+            let cause = "it is an input of this run, and would be lost; name another file to write";
+            return Err(Error::Usage(cause.into()).at(self.path.display()));
+        }
+        Ok(())
+    }
+
+    /// Refuses two outputs of one run that are the same file.
+    pub fn check_distinct(&self, other: &Self) -> Result<()> {
+        if !self.stream && self.resolved == other.resolved {
+            let cause = "two outputs have this path; give each its own";
+            return Err(Error::Usage(cause.into()).at(self.path.display()));
+        }
+        Ok(())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn write(&self, fill: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>) -> Result<()> {
+        self.stage(fill)?.commit()
+    }
+
+    pub fn write_bytes(&self, bytes: impl AsRef<[u8]>) -> Result<()> {
+        self.write(|file| file.write_all(bytes.as_ref()))
+    }
+
+    /// Writes `rows`, header first, with [`write_csv`].
+    pub fn write_csv<R>(&self, rows: impl IntoIterator<Item = R>) -> Result<()>
+    where
+        R: IntoIterator<Item: AsRef<str>>,
+    {
+        self.write(|file| write_csv(file, self.separator(), rows))
+    }
+
+    /// A tab for a `.tsv` file, and a comma otherwise.
+    pub fn separator(&self) -> u8 {
+        if self.path.extension().is_some_and(|e| e.eq_ignore_ascii_case("tsv")) {
+            b'\t'
+        } else {
+            b','
+        }
+    }
+
+    /// Writes beside the path. A run with several outputs stages them all before it commits any.
+    pub fn stage(
+        &self,
+        fill: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    ) -> Result<Staged<'_>> {
+        let fill = |file: &File| {
+            let mut writer = BufWriter::with_capacity(1 << 16, file);
+            fill(&mut writer)?;
+            writer.flush()
+        };
+        let write = || {
+            if self.stream {
+                return fill(&File::options().write(true).open(&self.resolved)?).map(|()| None);
+            }
+            let draft = Draft::new(folder_of(&self.resolved))?;
+            fill(&draft.file)?;
+            if let Ok(earlier) = fs::metadata(&self.resolved) {
+                // Some file systems have no permissions to keep.
+                let _ = draft.file.set_permissions(earlier.permissions());
+            }
+            draft.file.sync_data()?;
+            Ok(Some(draft))
+        };
+        Ok(Staged { output: self, draft: write().map_err(Error::io(&self.path))? })
+    }
+
+    /// Whether ending the process at this moment would leave an unfinished file behind.
+    pub fn any_unfinished() -> bool {
+        Draft::any_named()
+    }
+}
+
+/// Such a path, after the shell's `>>`, leads to a file that was meant to be added to.
+fn is_redirection(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+impl Staged<'_> {
+    pub fn commit(self) -> Result<()> {
+        let Output { path, resolved, .. } = self.output;
+        let Some(draft) = self.draft else { return Ok(()) };
+        draft.replace(folder_of(resolved), resolved).map_err(Error::io(path))
+    }
+}
+
+/// Writes delimited text. A cell that a spreadsheet would run as a formula gets a leading `'`,
+/// which [`table`](crate::table) takes off again.
+pub fn write_csv<R>(
+    writer: impl Write,
+    separator: u8,
+    rows: impl IntoIterator<Item = R>,
+) -> io::Result<()>
+where
+    R: IntoIterator<Item: AsRef<str>>,
+{
+    let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(writer);
+    let keep_kind = |error: csv::Error| match error.kind() {
+        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => error.into(),
+    };
+    for row in rows {
+        for cell in row {
+            writer.write_field(escape(cell.as_ref()).as_bytes()).map_err(keep_kind)?;
+        }
+        writer.write_record(None::<&[u8]>).map_err(keep_kind)?;
+    }
+    writer.flush()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::table::Table;
+
+    const NO_INPUTS: [&Path; 0] = [];
+
+    #[test]
+    fn a_failed_write_leaves_the_earlier_file_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let output = Output::check(folder.path().join("a.csv"), NO_INPUTS).unwrap();
+        output.write_bytes("first").unwrap();
+        let failed = output.write(|file| {
+            file.write_all(&[0; 100_000])?;
+            Err(ErrorKind::StorageFull.into())
+        });
+        assert!(failed.is_err());
+        assert_eq!(fs::read(output.path()).unwrap(), b"first");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn inputs_folders_and_missing_folders_are_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let [input, link] = ["input", "link"].map(|name| folder.path().join(name));
+        fs::write(&input, "data").unwrap();
+        std::os::unix::fs::symlink(&input, &link).unwrap();
+        let refusal = |path: &Path| Output::check(path, [&input]).unwrap_err().to_string();
+        assert!(refusal(&link).contains("is an input"));
+        assert!(refusal(folder.path()).contains("is a folder"));
+        assert!(refusal(&folder.path().join("absent/a.csv")).contains("does not exist"));
+    }
+
+    #[test]
+    fn formulas_are_written_as_text_and_read_back() {
+        let folder = tempfile::tempdir().unwrap();
+        let output = Output::check(folder.path().join("a.csv"), NO_INPUTS).unwrap();
+        let cells = ["=1+1", "'=2", "-1.5", "-x", "it's", "a,\"b\""];
+        output.write_csv([cells]).unwrap();
+        assert!(fs::read_to_string(output.path()).unwrap().starts_with("'=1+1,''=2,-1.5,'-x,"));
+        assert!(Table::read(output.path()).unwrap().rows[0].cells().eq(cells));
+    }
+}
