@@ -202,3 +202,8 @@ def test_a_list_cuts_clips_from_one_folder(cli, tmp_path):
 def test_an_unclear_list_is_refused(cli, tmp_path, text, cause):
     (tmp_path / "list.csv").write_text(text)
     assert cause in cli.error("check", tmp_path / "list.csv")
+
+
+def test_a_list_with_no_clips_is_refused(cli, tmp_path):
+    (tmp_path / "list.csv").write_text("path,label\n")
+    assert "no clips below" in cli.error("check", tmp_path / "list.csv")

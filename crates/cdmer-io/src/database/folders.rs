@@ -68,8 +68,8 @@ pub(super) fn read(root: &Path, folders: Folders) -> Result<Database> {
             return Ok(one_clip(root));
         }
         Content::Nothing => {
-            let cause =
-                "it holds no clips; a clip is a video, or a folder of JPEG, PNG or BMP frames";
+            let cause = "it holds no clips; a clip is a video, or a folder of JPEG, PNG or BMP \
+                         frames. For a feature file or a list of clips, name the file itself";
             return Err(Error::Data(cause.into()).at(root.display()));
         }
         _ => {

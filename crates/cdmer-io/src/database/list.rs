@@ -35,6 +35,9 @@ pub(super) fn read(path: &Path) -> Result<Database> {
     };
     let mut database = Database::new(Kind::List, name_of(&path.with_extension("")), path);
     let rows: Vec<&Row> = rows.iter().filter(|row| !row.cells().eq(header.cells())).collect();
+    if rows.is_empty() {
+        return Err(table.error_at(header, "there are no clips below this header"));
+    }
     // A column that is empty throughout is as good as absent.
     let [paths, labels, subjects, ids] = [PATH, LABEL, SUBJECT, &["clip"]].map(|names| {
         header.column(names).filter(|&column| rows.iter().any(|row| !row.cell(column).is_empty()))

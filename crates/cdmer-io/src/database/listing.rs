@@ -77,8 +77,14 @@ fn sort_naturally(paths: &mut [PathBuf]) {
     paths.sort_by_cached_key(|path| (natural_key(&name_of(path)), path.clone()));
 }
 
+/// Bytes that are not UTF-8 are spelt out, as `<E9>`, so that classes and clips stay distinct.
 pub(super) fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    let mut name = String::new();
+    for chunk in path.file_name().unwrap_or_default().as_encoded_bytes().utf8_chunks() {
+        name.push_str(chunk.valid());
+        name.extend(chunk.invalid().iter().map(|byte| format!("<{byte:02X}>")));
+    }
+    name
 }
 
 /// A folder's name, or a video's without its extension.

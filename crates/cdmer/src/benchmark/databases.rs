@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use cdmer_core::{Context, Error, FeatureSet, Result};
 use cdmer_io::features::is_feature_file;
 use cdmer_io::table::is_table;
+use clap_lex::OsStrExt;
 
 use super::known::Known;
 use crate::extract::{databases_in, is_clip_input};
@@ -37,14 +38,15 @@ pub struct Inputs(pub Vec<NamedInput>);
 
 /// Splits `NAME=PATH`. An argument that is itself a path has no name.
 pub fn split_name(argument: &OsStr) -> (Option<String>, PathBuf) {
-    let named = argument.to_str().and_then(|text| text.rsplit_once('=').map(|_| text));
-    let Some(text) = named.filter(|_| !Path::new(argument).exists()) else {
+    if Path::new(argument).exists() {
         return (None, argument.into());
-    };
-    // Both the name and the path may have an equals sign.
-    let mut splits = text.match_indices('=').map(|(at, _)| (&text[..at], &text[at + 1..]));
+    }
+    // Both the name and the path may have an equals sign, and the path need not be UTF-8.
+    let text = argument.as_encoded_bytes().utf8_chunks().next().map_or("", |start| start.valid());
+    let split = |(at, _)| Some((&text[..at], argument.strip_prefix(&text[..=at])?));
+    let mut splits = text.match_indices('=').filter_map(split);
     let existing = splits.clone().find(|(name, path)| !name.is_empty() && Path::new(path).exists());
-    let (name, path) = existing.or_else(|| splits.next()).unwrap_or(("", text));
+    let (name, path) = existing.or_else(|| splits.next()).unwrap_or(("", argument));
     (Some(name.to_owned()).filter(|name| !name.is_empty()), path.into())
 }
 
