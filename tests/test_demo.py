@@ -18,6 +18,8 @@ def test_its_folders_are_ordinary_input_that_gives_its_scores(cli, tmp_path):
     source, target = (tmp_path / "demo" / cell[side] for side in ("source", "target"))
     again = cli.json("adapt", "--source", source, "--target", target, "--method", "tkrm")
     assert again["metrics"]["confusion"] == cell["metrics"]["confusion"]
+    lists = [path.with_suffix(".csv") for path in (source, target)]
+    assert "same people" not in cli.run("benchmark", *lists, "--methods", "svm").stdout
     assert np.mean([cell["metrics"]["accuracy"] for cell in demo["results"]]) > 0.5
 
 

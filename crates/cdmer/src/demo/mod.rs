@@ -28,8 +28,6 @@ pub fn run(out: Option<&Path>, context: &Context) -> Result<Results> {
     let inputs = Inputs::find(STUDIOS.iter().map(film).collect::<Result<Vec<_>>>()?)?;
     let plan = Plan {
         rows: MethodRow::all().into_iter().map(Row::Method).collect(),
-        // Both number their people from 1, but they are other people.
-        same_people: Some(Vec::new()),
         out: out.map(Path::to_owned),
         command: "cdmer demo --out demo".into(),
         ..Plan::default()

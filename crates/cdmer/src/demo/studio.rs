@@ -25,6 +25,8 @@ const EXTENT: [f32; 2] = [2.3, 2.8];
 /// What differs from one database to the other.
 pub struct Studio {
     pub name: &'static str,
+    /// Starts its people's ids, so that they are not taken for the other studio's.
+    initial: char,
     seed: u64,
     frame_rate: f32,
     /// Pixels between the eyes.
@@ -41,6 +43,7 @@ pub struct Studio {
 pub const STUDIOS: [Studio; 2] = [
     Studio {
         name: "synthetic-A",
+        initial: 'a',
         seed: 100,
         frame_rate: 60.0,
         resolution: 52.0,
@@ -51,6 +54,7 @@ pub const STUDIOS: [Studio; 2] = [
     },
     Studio {
         name: "synthetic-B",
+        initial: 'b',
         seed: 200,
         frame_rate: 25.0,
         resolution: 44.0,
@@ -68,7 +72,8 @@ impl Studio {
         let film_person = |number: u64| {
             let mut random = Rng::with_seed(self.seed + number);
             let person = Person::new(&mut random);
-            let (portrait, subject) = (self.portrait(&person), format!("p{number:02}"));
+            let (portrait, subject) =
+                (self.portrait(&person), format!("{}{number:02}", self.initial));
             let mut rows = Vec::new();
             for (class, take) in Class::ALL.iter().flat_map(|&c| (1..=TAKES).map(move |t| (c, t))) {
                 context.check_cancelled()?;
