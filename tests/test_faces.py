@@ -222,6 +222,19 @@ def test_a_cropped_source_is_aligned_for_a_target_that_needs_it(cli, tmp_path):
         assert "--face align" in cli.error(*adapt("plain.npz", target), cwd=tmp_path)
 
 
+def test_a_model_takes_whole_frames_only_if_it_was_told_to(cli, tmp_path):
+    face = first_frame(MAN)[110:295, 232:380]
+    for shift, label in enumerate("ab"):
+        frame_folder(tmp_path / "clips" / label / "1", [face, np.roll(face, shift, 0)], "reg_")
+    adapt = ["adapt", "--source", "clips", "--target", "clips", "--method", "svm", "--save", "m"]
+    predict = ["predict", "--model", "m", cut_list(tmp_path / "new.csv", MAN, [(1, 4)])]
+    cli.run(*adapt, cwd=tmp_path)
+    assert "--face align" in cli.error(*predict, cwd=tmp_path)
+    cli.run(*predict, "--face", "none", cwd=tmp_path)
+    cli.run(*adapt, "--face", "none", cwd=tmp_path)
+    cli.run(*predict, cwd=tmp_path)
+
+
 def test_samm_is_aligned_without_a_flag(cli, tmp_path):
     frame = np.pad(cv2.resize(first_frame(MAN), (1920, 1080)), [(0, 8), (0, 120)])
     (clip := tmp_path / "SAMM" / "006" / "006_1_2").mkdir(parents=True)

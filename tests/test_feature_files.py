@@ -301,3 +301,9 @@ def test_other_programs_load_what_extract_writes_and_clips_follow_its_settings(c
         "radius=2",
     )
     assert "radius is 3 against 2" in cli.error(*adapt("f.mat", target="g.npz"))
+
+
+@pytest.mark.parametrize("flag", ["--label-set=megc", "--descriptor=flow", "--face=align"])
+def test_a_flag_for_clips_is_refused_where_there_are_none(cli, flag):
+    np.savez("a.npz", X=X, y=Y)
+    assert "is for clips" in cli.error(*adapt("a.npz", flag), status=2)

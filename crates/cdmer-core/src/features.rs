@@ -80,6 +80,9 @@ pub struct Extraction {
     pub settings: BTreeMap<String, String>,
     /// Whether the frames were brought to the one aligned framing.
     pub aligned: bool,
+    /// Whether `--face none` took the frames as they were, whatever they showed.
+    #[serde(default)]
+    pub whole_frames: bool,
     pub skipped: Vec<Skipped>,
 }
 
@@ -95,7 +98,8 @@ impl Extraction {
     pub fn check_same(&self, other: &Self) -> Result<()> {
         if self.aligned != other.aligned {
             return Err(Error::Data(
-                "one has aligned faces and the other has not; extract both with --face align"
+                "one has aligned faces and the other has not; extract both with --face align, or \
+                 give --face none if all the frames show the face alone"
                     .into(),
             ));
         }

@@ -195,7 +195,12 @@ fn features_of(
         subjects: kept.iter().map(|entry| entry.subject.clone()).collect(),
         clips: Some(kept.iter().map(|entry| entry.id.clone()).collect()),
         layout: Some(extractor.layout().clone()),
-        extraction: Some(Extraction { settings, aligned: source.aligned(), skipped }),
+        extraction: Some(Extraction {
+            settings,
+            aligned: source.aligned(),
+            whole_frames: options.face == Face::None,
+            skipped,
+        }),
     })
 }
 

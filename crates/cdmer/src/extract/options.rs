@@ -39,9 +39,26 @@ impl ExtractOptions {
     pub fn from_extraction(extraction: &Extraction) -> Self {
         Self {
             settings: extraction.settings.clone().into_iter().collect(),
-            face: if extraction.aligned { Face::Align } else { Face::None },
+            face: match extraction {
+                Extraction { aligned: true, .. } => Face::Align,
+                Extraction { whole_frames: true, .. } => Face::None,
+                _ => Face::Auto,
+            },
             ..Self::default()
         }
+    }
+
+    /// The first flag given that would change the features or their labels.
+    pub(crate) fn flag_for_clips(&self) -> Option<&'static str> {
+        let flags = [
+            ("--descriptor", self.descriptor.is_some()),
+            ("--preset", self.preset.is_some()),
+            ("--extract-set", !self.settings.is_empty()),
+            ("--label-set", self.database.label_set.is_some()),
+            ("--sheet", self.database.sheet.is_some()),
+            ("--face align", self.face == Face::Align),
+        ];
+        flags.into_iter().find_map(|(flag, given)| given.then_some(flag))
     }
 
     /// Checks the descriptors and their settings.

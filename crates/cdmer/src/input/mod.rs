@@ -78,6 +78,12 @@ fn load(
     let stated = layout::Stated::parse(options.layout.as_deref())?;
     let (clips, files): (Vec<_>, Vec<_>) =
         (0..inputs.len()).partition(|&index| is_clip_input(&inputs[index].path));
+    if let Some(flag) = options.extract.flag_for_clips().filter(|_| clips.is_empty()) {
+        return Err(Error::Usage(format!(
+            "{flag} is for clips, and cannot change features that are already in a file; leave it \
+             out, or give the clips instead"
+        )));
+    }
     let pick = |indices: &[usize]| indices.iter().map(|&index| &inputs[index]).collect::<Vec<_>>();
     let read = read_files(&pick(&files), width, options, context)?;
     let extracted = extract_like(&pick(&clips), &read, &options.extract, context)?;
@@ -157,6 +163,12 @@ fn extract_like(
             other.width(),
             inputs[0].path.display()
         )));
+    }
+    if others.iter().any(|set| set.extraction.is_none()) {
+        context.note(
+            "a feature file does not record how it was made, and the clips' features are like its \
+             own only if the crop and the code were the same; if you can, give its clips instead",
+        );
     }
     let paths: Vec<_> = inputs.iter().map(|input| &input.path).collect();
     let mut sets = extract_together(&paths, &options, context)?;
