@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import f1_score
 
 from bench.harness import DATA, cdmer
+from bench.plain_auto import STEPS, plain_auto
 from bench.tasks import Task
 
 FOUR = ["CV", "VC", "CN", "NC"]
@@ -81,6 +83,11 @@ if __name__ == "__main__":
         scores = [mean_score(family, metric, f"--method={it}") for it in ("auto", "svm", "idsda")]
         print(name, "auto, svm, idsda", np.round(scores, 1))
         print(name, "confidence, accuracy", np.round(calibration(family), 1))
+    loaded = [Task.lbp_top(keys) for keys in [*FOUR, "VN", "NV"]]
+    for step in ["", *STEPS]:
+        labels = [(it.truth, plain_auto(it.source, it.labels, it.target, step)) for it in loaded]
+        scores = [100 * f1_score(*pair, average="macro") for pair in labels]
+        print("without", step or "nothing", f"{np.mean(scores[:4]):.1f} {np.mean(scores[4:]):.1f}")
     ladder = ["sqrt", "mirror", "motion", "reverse", "smooth", "local"]
     for count in range(len(ladder) + 1):
         steps = ",".join(ladder[:count]) or "none"

@@ -3,6 +3,8 @@
 import pytest
 
 from bench import accuracy
+from bench.plain_auto import plain_auto
+from bench.tasks import Task
 
 
 @pytest.mark.parametrize(
@@ -16,6 +18,13 @@ from bench import accuracy
 )
 def test_with_no_flags(data, baseline, family, metric, least):
     assert accuracy.mean_score(accuracy.families()[family], metric) >= least
+
+
+@pytest.mark.parametrize("keys", accuracy.FOUR)
+def test_it_equals_the_plain_version(data, baseline, keys):
+    task = Task.lbp_top(keys)
+    labels = [int(label) - 1 for label in accuracy.adapt(task.paths)["predictions"]]
+    assert labels == plain_auto(task.source, task.labels, task.target).tolist()
 
 
 def test_small_and_skewed_targets_do_no_worse_than_the_svm(data, baseline):
