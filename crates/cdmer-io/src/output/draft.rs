@@ -18,9 +18,11 @@ pub(super) struct Draft {
 
 impl Draft {
     pub fn new(folder: &Path) -> io::Result<Self> {
-        if let Ok(file) = nameless::create(folder) {
-            return Ok(Self { file, name: None });
-        }
+        let nameless = nameless::create(folder).map(|file| Self { file, name: None });
+        nameless.or_else(|_| Self::named(folder))
+    }
+
+    fn named(folder: &Path) -> io::Result<Self> {
         let counted = NAMED.clone();
         // Opened by hand, since tempfile's own files are private to their owner.
         let (file, path) = hidden(folder, |path| File::create_new(path))?.into_parts();
@@ -83,5 +85,29 @@ mod nameless {
 
     pub fn link(_: &File, _: &Path) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn either_kind_takes_the_files_place_or_vanishes() {
+        for make in [Draft::new, Draft::named] {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("a");
+            fs::write(&path, "earlier").unwrap();
+            let [mut kept, dropped] = [(); 2].map(|()| make(folder.path()).unwrap());
+            assert!(kept.name.is_none() || Draft::any_named());
+            kept.file.write_all(b"later").unwrap();
+            kept.replace(folder.path(), &path).unwrap();
+            drop(dropped);
+            assert_eq!(fs::read(&path).unwrap(), b"later");
+            assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+        }
     }
 }
