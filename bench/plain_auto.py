@@ -1,11 +1,13 @@
 """`auto` on the benchmark's LBP-TOP features in plain NumPy, with any one step left out.
 
-The tests hold the real one to it, and the ablation in docs/auto.md comes from it.
+The tests hold the real one to it, and the ablation in docs/auto.md comes from it. It omits
+the choice of another regression, which these features never make.
 """
 
 from typing import Any
 
 import numpy as np
+from scipy.optimize import nnls
 
 STEPS = ["roots", "motion", "mirror", "reversal", "blur", "local", "whitening", "shift", "caution"]
 
@@ -82,7 +84,10 @@ def plain_auto(source: Any, labels: Any, target: Any, without: str = "") -> Any:
     between = np.linalg.svd(averaging @ source, full_matrices=False)[2][: classes - 1].T
     gap, noise = target.mean(0), within(held_out)
     apart = (gap @ gap - ((gap @ between) ** 2).sum()) / (within(source) - within(source @ between))
-    shift = max(apart - 1 / len(target), 0) * noise
+    corners = (averaging @ held_out - scores.mean(0)).T
+    mix = nnls(np.vstack([corners, np.ones(classes)]), np.eye(classes + 1)[-1])[0]
+    beyond = ((corners @ mix / mix.sum()) ** 2).sum()
+    shift = max(apart - 1 / len(target), 0) * noise + max(beyond - noise, 0)
     proportions = 20 * (averaging @ held_out).var(0).sum()
     trust = shift / (shift + (proportions + noise) / len(target))
     return (scores - {"shift": 0, "caution": 1}.get(without, trust) * scores.mean(0)).argmax(1)

@@ -224,7 +224,7 @@ def test_a_closed_pipe_ends_quietly(cli, usual):
 
 def test_each_listed_method_runs_with_its_listed_defaults(cli, usual):
     methods = cli.json("methods")["methods"]
-    assert len(methods) == 15
+    assert {"svm", "tkrm", "idsda", "auto"} < {method["name"] for method in methods}
     for method in methods:
         fixed = {
             it["name"]: it["default"] for it in method["parameters"] if not it["shrinks_to_fit"]

@@ -30,6 +30,11 @@ fn test() -> Result<()> {
     let sh = workspace_shell()?;
     let python = python_environment(&sh)?;
     cmd!(sh, "cargo fmt --all --check").run()?;
+    // rustfmt does not follow modules that a macro declares.
+    let mut registered = sh.read_dir("crates/cdmer-learn/src/methods")?;
+    registered.extend(sh.read_dir("crates/cdmer-vision/src/descriptors")?);
+    registered.retain(|path| path.is_file());
+    cmd!(sh, "rustfmt --edition 2024 --check {registered...}").run()?;
     cmd!(sh, "{python} -m ruff format --check").run()?;
     cmd!(sh, "{python} -m ruff check").run()?;
     cmd!(sh, "{python} -m mypy").run()?;

@@ -47,6 +47,13 @@ impl Group {
         (0..count).map(group).collect()
     }
 
+    /// A line for the run's account, where regions were asked for and runs are all there is.
+    pub fn account(task: &Task, settings: &Settings) -> Option<String> {
+        let lacks_regions = task.layout().is_none() && settings.name("groups") == "regions";
+        lacks_regions
+            .then(|| "The features have no layout, so the groups are runs of columns".into())
+    }
+
     pub fn width(&self) -> usize {
         self.columns.iter().map(Range::len).sum()
     }

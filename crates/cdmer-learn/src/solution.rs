@@ -101,6 +101,6 @@ pub(crate) fn settles(history: &mut Vec<f64>, objective: f64) -> (bool, bool) {
     (fall >= 0.0, fall.is_nan() || fall <= 1e-6 * objective)
 }
 
-fn best_classes(scores: MatRef<f64>) -> Vec<usize> {
+pub(crate) fn best_classes(scores: MatRef<f64>) -> Vec<usize> {
     scores.row_iter().map(|row| first_largest(row.iter().copied())).collect()
 }

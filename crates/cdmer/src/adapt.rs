@@ -210,7 +210,11 @@ fn adapt_named(
     };
     labelled.note_single_class(context);
     if !fit.details.converged {
-        context.note(format!("{} stopped before it converged", recipe.method().name));
+        context.note(format!(
+            "{} did not converge. Raise `max_rounds` if it has one; if a few features dwarf the \
+             others, use --normalize zscore",
+            recipe.method().name
+        ));
     }
     Ok(Adaptation { recipe: recipe.clone(), fit, settings_tried, labelled, seconds, target })
 }
@@ -219,11 +223,13 @@ fn adapt_named(
 fn check_shared_classes(sources: &[FeatureSet], names: &[String]) -> Result<()> {
     let classes: Vec<_> =
         sources.iter().map(|it| Classes::of(it.labels.iter().flatten())).collect();
-    for (index, own) in classes.iter().enumerate().skip(1) {
-        let earlier = Classes::of(classes[..index].iter().flat_map(Classes::names));
-        if !own.names().iter().any(|name| earlier.names().contains(name)) {
+    for (index, own) in classes.iter().enumerate().rev().filter(|_| classes.len() > 1) {
+        let others = Classes::of(
+            classes[..index].iter().chain(&classes[index + 1..]).flat_map(Classes::names),
+        );
+        if !own.names().iter().any(|name| others.names().contains(name)) {
             return Err(Error::Data(format!(
-                "its classes {own} share none with the other sources' {earlier}; give them the \
+                "its classes {own} share none with the other sources' {others}; give them the \
                  same names with --relabel OLD=NEW"
             ))
             .at(&names[index]));

@@ -150,8 +150,11 @@ fn heading(done: &Adaptation) -> Vec<String> {
     let parameters = method.parameters.iter().zip(done.fit.settings.iter());
     let used = parameters.filter(|(parameter, _)| done.fit.settings.uses(parameter));
     let used: String = used.map(|(_, (name, value))| format!("{name}={value} ")).collect();
-    let mut lines =
-        vec![format!("{}: {used}normalize={}", method.title, Step::list(done.recipe.steps()))];
+    let steps = match (method.recipe, done.recipe.steps()) {
+        (Some(version), []) => format!("recipe {version}"),
+        (_, steps) => format!("normalize={}", Step::list(steps)),
+    };
+    let mut lines = vec![format!("{}: {used}{steps}", method.title)];
     if done.settings_tried > 1 {
         lines.push(format!(
             "Chosen from {} settings without the target's labels",

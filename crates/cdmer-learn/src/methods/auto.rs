@@ -2,16 +2,19 @@
 //! much of the target's shift as its size and its distance from the source can vouch for.
 
 mod calibration;
+mod choice;
 mod embedding;
 mod fold;
 mod ridge;
 mod shift;
+mod sources;
 mod whitening;
 
 use cdmer_core::Result;
 use faer::{Mat, MatRef};
 
 use self::embedding::Embedding;
+use self::shift::{Directions, robust_mean};
 use crate::head::{Head, softmax};
 use crate::method::{Solver, one_by_one};
 use crate::model::{Predictor, Scorer};
@@ -33,28 +36,41 @@ pub static METHOD: Method = Method {
     ..Method::USUAL
 };
 
+/// The ridge's usual penalty, then lighter ones for features in which a few directions, such as a
+/// person's identity, hold most of the variance.
+const PENALTIES: [f64; 4] = [2.0, 0.2, 0.02, 0.002];
+
 fn prepare<'t>(task: &'t Task, _: &Settings) -> Result<Solver<'t>> {
     let (embedding, [source, target]) = Embedding::fit(task)?;
+    // A descriptor's values are bounded, of a fixed scale, and whitened. Others may be anything.
+    let is_tame = task.layout().is_some();
     one_by_one(move |request, _| {
         let (labels, width) = (request.labels, embedding.width());
         let target = MatRef::from_row_major_slice(&target, task.target_count(), width);
-        let sources = shift::merge_sources(&source, width, task.source_sizes(), labels)?;
-        let source = MatRef::from_row_major_slice(&sources, task.source_count(), width);
+        let target_mean = if is_tame { mean_row(target) } else { robust_mean(target) };
+        let target_mean = embedding.whitened(target_mean.as_ref());
+        let merged = sources::merge(&source, width, task.source_sizes(), labels, &target_mean)?;
+        let source = MatRef::from_row_major_slice(&merged, task.source_count(), width);
 
         let class_means = product(labels.averaging().as_ref(), source);
         let centre = mean_row(class_means.as_ref());
-        let target_mean = embedding.whitened(mean_row(target).as_ref());
-        let ridge = ridge::fit(task, source, centre.as_ref(), labels)?;
-        let trust = if task.is_fold() {
-            0.0
-        } else {
-            let gap = &target_mean - &centre;
-            shift::trust(source, labels, &class_means, &ridge.held_out, &gap, target.nrows())?
-        };
+        let penalties = if is_tame { &PENALTIES[..1] } else { &PENALTIES };
+        let fits = ridge::fit(task, source, centre.as_ref(), labels, penalties)?;
+        let (ridge, is_unusual) = choice::choose(fits, labels);
+
+        let (mut gain, mut trust) = (1.0, 0.0);
+        if !task.is_fold() {
+            let directions = Directions::new(source, labels, &class_means)?;
+            if !is_tame {
+                gain = directions.gain(embedding.whitened(target).as_ref());
+            }
+            trust = directions.trust(&ridge, &((&target_mean - &centre) / gain), target.nrows());
+        }
         let origin = &centre * (1.0 - trust) + target_mean * trust;
-        let weights = ridge.weights * calibration::sharpness(&ridge.held_out, labels);
+        let sharpness = calibration::sharpness(&ridge.held_out, labels);
+        let weights = ridge.weights * (sharpness / gain);
         let bias: Vec<f64> =
-            (&origin * &weights).row(0).iter().map(|at_origin| -at_origin).collect();
+            (ridge.offsets * sharpness - &origin * &weights).row(0).iter().copied().collect();
 
         let weights = embedding.whitened(weights.transpose()).transpose().to_owned();
         let logits = product(target, weights.as_ref());
@@ -72,14 +88,15 @@ fn prepare<'t>(task: &'t Task, _: &Settings) -> Result<Solver<'t>> {
         let moved = |rows: MatRef<f64>, by: &Mat<f64>| {
             Mat::from_fn(rows.nrows(), width, |row, column| rows[(row, column)] - by[(0, column)])
         };
+        let pictures =
+            || [moved(source, &centre), moved(embedding.whitened(target).as_ref(), &origin) / gain];
         let account = format!(
-            "{}; ridge regression; moved {:.0}% of the way to the target's mean",
+            "{}; ridge regression{}; moved {:.0}% of the way to the target's mean",
             embedding.account,
+            if is_unusual { ", tuned on the source" } else { "" },
             100.0 * trust
         );
         let details = Details { account: Some(account), converged: true, ..Details::default() };
-        let pictures =
-            || [moved(source, &centre), moved(embedding.whitened(target).as_ref(), &origin)];
         Ok(Solution::new(request, scores, predictor, pictures).with(details))
     })
 }

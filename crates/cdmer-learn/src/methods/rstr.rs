@@ -151,7 +151,8 @@ impl<'t> Kernels<'t> {
             }
         }
         let converged = settled && state.exact;
-        Ok((state, Details::after_rounds(history, converged)))
+        let account = Group::account(self.task, settings);
+        Ok((state, Details { account, ..Details::after_rounds(history, converged) }))
     }
 
     fn step_p(&self, state: &mut State, wanted: &Mat<f64>, settings: &Settings) -> Result<()> {

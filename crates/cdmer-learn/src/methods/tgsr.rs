@@ -141,7 +141,12 @@ impl<'t> Design<'t> {
             let next = (PENALTY_GROWTH * penalty).min(LARGEST_PENALTY);
             (ratio, penalty, rounds) = (penalty / next, next, rounds + 1);
         }
-        let details = Details { rounds: Some(rounds), converged, ..Details::default() };
+        let details = Details {
+            rounds: Some(rounds),
+            converged,
+            account: Group::account(self.task, settings),
+            ..Details::default()
+        };
         Ok(self.solution(request, |group| rows.blend(group, kept[group], 0.0), details))
     }
 

@@ -208,7 +208,8 @@ mod tests {
         let data = Synthetic::new(1, 24, 15, 30);
         let x = stacked(view(&data.source), view(&data.target));
         let dot = |i, j| x.row(i) * x.row(j).transpose();
-        let kernels: [(&str, &dyn Fn(usize, usize) -> f64); 4] = [
+        type Entry<'a> = &'a dyn Fn(usize, usize) -> f64;
+        let kernels: [(&str, Entry); 4] = [
             ("linear", &dot),
             ("poly", &|i, j| dot(i, j).powf(1.05)),
             ("polyplus", &|i, j| (dot(i, j) + 1.0).powf(1.05)),

@@ -162,8 +162,8 @@ impl<'q> Lasso<'q> {
         self.active.iter().map(|entry| (entry.index, entry.value)).collect()
     }
 
-    /// Moves to the minimum for b = `linear` and λ = `penalty`. Returns false if it gave up,
-    /// which takes a quadratic too ill-conditioned for 64-bit arithmetic.
+    /// Moves to the minimum for b = `linear` and λ = `penalty`. Returns false if the quadratic
+    /// is too ill-conditioned for 64-bit arithmetic to vouch for it.
     pub fn solve(&mut self, linear: &[f64], penalty: f64) -> bool {
         vectorized!(simd => self.descend(simd, linear, penalty / 2.0))
     }
@@ -182,7 +182,7 @@ impl<'q> Lasso<'q> {
             let joined = (settled || stationary) && self.admit(simd, threshold, noise);
             if !joined {
                 if stationary || refinements == REFINEMENTS {
-                    return true;
+                    return self.is_resolved(threshold, noise);
                 }
                 refinements += usize::from(settled);
             }
@@ -217,6 +217,14 @@ impl<'q> Lasso<'q> {
                 slope.store(column.load(simd).mul_add(-entry.value, slope.load(simd)));
             }
         }
+    }
+
+    /// Whether rounding is small enough, beside the penalty, to vouch for the result.
+    /// It is not where the columns are so alike that A has lost what tells them apart.
+    fn is_resolved(&self, threshold: f64, noise: f64) -> bool {
+        let inverse_roots = flat(&self.quadratic.inverse_roots);
+        let blurred = |entry: &Entry| noise > threshold * inverse_roots[entry.index];
+        threshold == 0.0 || !self.active.iter().any(blurred)
     }
 
     /// A bound on the rounding error of a slope divided by its column's root.

@@ -12,6 +12,8 @@ use crate::invariance::Invariance;
 use crate::normalize::{divide_by_total, take_roots};
 use crate::{Step, Task};
 
+const WORDS_IN_A_BAG: usize = 100;
+
 pub struct Embedding {
     /// What it does, in words.
     pub account: String,
@@ -79,9 +81,9 @@ impl Embedding {
         if face.is_none() {
             done.push("no known layout");
             if is_raw && source.iter().all(|&value| value >= 0.0) {
-                // Rows that are mostly zeros are bags of counts, whose totals say little.
-                are_counts =
-                    2 * source.iter().filter(|&&value| value == 0.0).count() > source.len();
+                // Long rows that are mostly zeros are bags of counts, whose totals say little.
+                are_counts = task.width() >= WORDS_IN_A_BAG
+                    && 2 * source.iter().filter(|&&value| value == 0.0).count() > source.len();
                 rooted.push(0..task.width());
                 done.push(if are_counts { "square roots of shares" } else { "square roots" });
             }

@@ -3,6 +3,7 @@
 use cdmer_core::Result;
 use faer::linalg::solvers::{DenseSolveCore, Solve};
 use faer::{Mat, MatRef, Side};
+use rayon::prelude::*;
 
 use crate::Task;
 use crate::labels::SourceLabels;
@@ -10,62 +11,75 @@ use crate::numeric::factor::breakdown;
 use crate::numeric::lanes::{add_scaled, dot, vectorized};
 use crate::numeric::matrix::{gram, product};
 
-/// The penalty, in units of the samples' mean squared distance from their centre.
-const PENALTY: f64 = 2.0;
-
+/// Scores a sample x as (x − centre) `weights` + `offsets`.
 pub struct Ridge {
     pub weights: Mat<f64>,
+    /// One row.
+    pub offsets: Mat<f64>,
     /// Each source sample's scores from the fit that leaves it out.
     pub held_out: Mat<f64>,
 }
 
-/// `centre` is the mean of the class means, where the fitted scores are zero.
+/// One fit for each penalty, which is in units of the samples' mean squared distance from
+/// `centre`, the mean of the class means.
 pub fn fit(
     task: &Task,
     source: MatRef<f64>,
     centre: MatRef<f64>,
     labels: &SourceLabels,
-) -> Result<Ridge> {
-    let ((count, width), classes) = (source.shape(), labels.classes() as f64);
+    penalties: &[f64],
+) -> Result<Vec<Ridge>> {
+    let ((count, width), classes) = (source.shape(), labels.classes());
     task.context().limits.check_samples(count.min(width))?;
-    let root_weight = |row: usize| {
-        (count as f64 / classes / labels.members[labels.of_sample[row]].len() as f64).sqrt()
-    };
+    let weight = |&class: &usize| count as f64 / (classes * labels.members[class].len()) as f64;
+    let root_weights: Vec<f64> = labels.of_sample.iter().map(|it| weight(it).sqrt()).collect();
     let (mut columns, mut spread) = (source.transpose().to_owned(), 0.0);
     let centre = centre.transpose().to_owned();
-    for row in 0..count {
+    for (row, root_weight) in root_weights.iter().enumerate() {
         let sample = columns.col_as_slice_mut(row);
         vectorized!(_ => add_scaled(sample, -1.0, centre.col_as_slice(0)));
         spread += vectorized!(simd => dot(simd, sample, sample)) / count as f64;
-        let weight = root_weight(row);
-        sample.iter_mut().for_each(|value| *value *= weight);
+        sample.iter_mut().for_each(|value| *value *= root_weight);
     }
     let design = columns.transpose();
-    let wanted = labels.one_hot() - Mat::full(count, labels.classes(), classes.recip());
-    let weighted =
-        Mat::from_fn(count, labels.classes(), |row, k| wanted[(row, k)] * root_weight(row));
-    let penalty = if spread > 0.0 { PENALTY * spread } else { 1.0 };
-    let factor = |mut square: Mat<f64>| {
+    let wanted = labels.one_hot() - Mat::full(count, classes, 1.0 / classes as f64);
+    let weighted = Mat::from_fn(count, classes, |row, k| wanted[(row, k)] * root_weights[row]);
+    let square = gram(if width > count { design } else { design.transpose() });
+    let fit_one = |share: &f64| {
+        let (mut square, penalty) =
+            (square.clone(), if spread > 0.0 { share * spread } else { 1.0 });
         square.diagonal_mut().column_vector_mut().iter_mut().for_each(|value| *value += penalty);
-        square.llt(Side::Lower).map_err(breakdown)
-    };
-    let (weights, leverages): (Mat<f64>, Vec<f64>) = if width > count {
-        let factor = factor(gram(design))?;
+        let factor = square.llt(Side::Lower).map_err(breakdown)?;
         let inverse = factor.inverse();
-        let leverages = (0..count).map(|row| 1.0 - penalty * inverse[(row, row)]).collect();
-        (product(design.transpose(), factor.solve(&weighted).as_ref()), leverages)
-    } else {
-        let solved =
-            product(factor(gram(design.transpose()))?.inverse().as_ref(), design.transpose());
-        let leverages = (0..count).map(|row| design.row(row) * solved.col(row)).collect();
-        (product(solved.as_ref(), weighted.as_ref()), leverages)
+        let (weights, leverages): (Mat<f64>, Vec<f64>) = if width > count {
+            let leverages = (0..count).map(|row| 1.0 - penalty * inverse[(row, row)]).collect();
+            (product(design.transpose(), factor.solve(&weighted).as_ref()), leverages)
+        } else {
+            let solved = product(inverse.as_ref(), design.transpose());
+            let leverages = (0..count).map(|row| design.row(row) * solved.col(row)).collect();
+            (product(solved.as_ref(), weighted.as_ref()), leverages)
+        };
+        let fitted = product(design, weights.as_ref());
+        let held_out = Mat::from_fn(count, classes, |row, k| {
+            // The intercept has a leverage too: the sample's share of all weight.
+            let leverage = leverages[row] + root_weights[row].powi(2) / count as f64;
+            let residual = wanted[(row, k)] - fitted[(row, k)] / root_weights[row];
+            wanted[(row, k)] - residual / (1.0 - leverage).max(1e-12)
+        });
+        Ok(Ridge { weights, offsets: Mat::zeros(1, classes), held_out })
     };
-    let fitted = product(design, weights.as_ref());
-    let held_out = Mat::from_fn(count, labels.classes(), |row, k| {
-        // The intercept has a leverage too: the sample's share of all weight.
-        let leverage = leverages[row] + root_weight(row).powi(2) / count as f64;
-        let residual = wanted[(row, k)] - fitted[(row, k)] / root_weight(row);
-        wanted[(row, k)] - residual / (1.0 - leverage).max(1e-12)
-    });
-    Ok(Ridge { weights, held_out })
+    penalties.par_iter().map(fit_one).collect()
+}
+
+impl Ridge {
+    /// Scores by nearness to each class's mean scores instead. The largest score itself never
+    /// goes to a class that lies between others, such as a middle intensity.
+    pub fn by_nearest_mean(&self, labels: &SourceLabels) -> Self {
+        let means = labels.averaging() * &self.held_out;
+        let offsets =
+            Mat::from_fn(1, labels.classes(), |_, k| -0.5 * means.row(k).squared_norm_l2());
+        let held_out = &self.held_out * means.transpose()
+            + Mat::<f64>::ones(self.held_out.nrows(), 1) * &offsets;
+        Self { weights: &self.weights * means.transpose(), offsets, held_out }
+    }
 }

@@ -1,48 +1,122 @@
 //! Tells a shift between domains from a difference in their classes' proportions.
 
-use std::borrow::Cow;
-
 use cdmer_core::Result;
 use faer::{Mat, MatRef};
 
+use super::ridge::Ridge;
 use crate::labels::SourceLabels;
 use crate::numeric::factor::Spectrum;
 use crate::numeric::lanes::{add_scaled, dot, vectorized};
-use crate::numeric::matrix::{centred, mean_row, product};
-use crate::sweep::grouped;
+use crate::numeric::lasso::{Lasso, Quadratic};
+use crate::numeric::matrix::{centred, dense, mean_row, product, squared_row_norms, stacked};
 
 /// Clips come in runs, since one person or one film yields many of one class. A target's class
 /// proportions are taken to vary as if this many clips shared one draw.
 const RUN_OF_ONE_CLASS: f64 = 20.0;
+/// A sample this many times the median distance from the mean counts less toward it.
+const OUTLYING: f64 = 3.0;
+/// The target's spread is believed as far as it has more samples than this.
+const FEW_FOR_A_SPREAD: f64 = 5.0;
 
-/// The share of the target's mean score that is put down to a shift of domain.
-///
-/// That mean is shift + class proportions + sampling noise, and the least-squares estimate of the
-/// shift is the mean times the shift's share of the three variances. The shift's is read off the
-/// part of `gap` that no mix of the classes can explain.
-pub fn trust(
-    source: MatRef<f64>,
-    labels: &SourceLabels,
-    class_means: &Mat<f64>,
-    held_out: &Mat<f64>,
-    gap: &Mat<f64>,
-    targets: usize,
-) -> Result<f64> {
-    let between = Spectrum::of_scatter(centred(class_means.as_ref()).as_ref(), 0.0)?;
-    if between.rank() == source.ncols() {
-        return Ok(0.0);
+/// The source, split into the directions in which its classes differ and the rest.
+pub struct Directions<'s> {
+    source: MatRef<'s, f64>,
+    labels: &'s SourceLabels,
+    between: Mat<f64>,
+}
+
+impl<'s> Directions<'s> {
+    pub fn new(
+        source: MatRef<'s, f64>,
+        labels: &'s SourceLabels,
+        class_means: &Mat<f64>,
+    ) -> Result<Self> {
+        let between = Spectrum::of_scatter(centred(class_means.as_ref()).as_ref(), 0.0)?.vectors;
+        Ok(Self { source, labels, between })
     }
-    let apart = gap.squared_norm_l2() - (gap * &between.vectors).squared_norm_l2();
-    let along = product(source, between.vectors.as_ref());
-    let scatter = within_classes(source, labels) - within_classes(along.as_ref(), labels);
-    let targets = targets as f64;
-    let relative_shift = apart / scatter.max(f64::MIN_POSITIVE) - 1.0 / targets;
 
-    let noise = within_classes(held_out.as_ref(), labels);
-    let class_scores = centred((labels.averaging() * held_out).as_ref());
-    let proportions = RUN_OF_ONE_CLASS * class_scores.squared_norm_l2() / labels.classes() as f64;
-    let shift = relative_shift.clamp(0.0, 1e12) * noise;
-    Ok(if shift > 0.0 { shift / (shift + (proportions + noise) / targets) } else { 0.0 })
+    fn leave_no_rest(&self) -> bool {
+        self.between.ncols() == self.source.ncols()
+    }
+
+    /// How much wider the target is than the source, in the directions that show no class.
+    pub fn gain(&self, target: MatRef<f64>) -> f64 {
+        if self.leave_no_rest() || target.nrows() < 2 {
+            return 1.0;
+        }
+        let spread = |rows: MatRef<f64>| {
+            let mean = robust_mean(rows);
+            let deviations =
+                Mat::from_fn(rows.ncols(), rows.nrows(), |j, i| rows[(i, j)] - mean[(0, j)]);
+            let along =
+                squared_row_norms(product(deviations.transpose(), self.between.as_ref()).as_ref());
+            let whole = squared_row_norms(deviations.transpose());
+            median(whole.iter().zip(along).map(|(whole, along)| whole - along).collect())
+                * (rows.nrows() as f64 / (rows.nrows() - 1) as f64)
+        };
+        let (ratio, freedom) = (spread(target) / spread(self.source), (target.nrows() - 1) as f64);
+        // Copies of one sample have no spread, which says nothing of the domain's.
+        if ratio > 1e-12 && ratio < 1e12 {
+            ratio.powf(0.5 * freedom / (freedom + FEW_FOR_A_SPREAD))
+        } else {
+            1.0
+        }
+    }
+
+    /// The share of the target's mean score that is put down to a shift of domain.
+    ///
+    /// That mean is shift + class proportions + sampling noise, and the least-squares estimate of
+    /// the shift is the mean times the shift's share of the three variances. The shift's is read
+    /// off what no mix of the classes can explain in `gap`, which is in the source's scale.
+    pub fn trust(&self, ridge: &Ridge, gap: &Mat<f64>, targets: usize) -> f64 {
+        let (labels, targets) = (self.labels, targets as f64);
+        let noise = within_classes(ridge.held_out.as_ref(), labels);
+        let class_scores = labels.averaging() * &ridge.held_out;
+        let mean_score = gap * &ridge.weights + &ridge.offsets;
+        let mut shift = (beyond_hull(&class_scores, &mean_score) - noise).max(0.0);
+        if !self.leave_no_rest() {
+            let apart = gap.squared_norm_l2() - (gap * &self.between).squared_norm_l2();
+            let along = product(self.source, self.between.as_ref());
+            let scatter =
+                within_classes(self.source, labels) - within_classes(along.as_ref(), labels);
+            shift +=
+                noise * (apart / scatter.max(f64::MIN_POSITIVE) - 1.0 / targets).clamp(0.0, 1e12);
+        }
+        let between = centred(class_scores.as_ref()).squared_norm_l2() / labels.classes() as f64;
+        let doubt = (RUN_OF_ONE_CLASS * between + noise) / targets;
+        if shift > 0.0 { shift / (shift + doubt) } else { 0.0 }
+    }
+}
+
+/// The squared distance from a point to the nearest mix of the rows of `corners`.
+fn beyond_hull(corners: &Mat<f64>, point: &Mat<f64>) -> f64 {
+    let count = corners.nrows();
+    let relative =
+        Mat::from_fn(corners.ncols(), count, |axis, k| corners[(k, axis)] - point[(0, axis)]);
+    // Non-negative weights that fit (0, 1) are the nearest mix, up to their sum.
+    let scale = relative.norm_max().max(f64::MIN_POSITIVE);
+    let design = stacked((&relative / scale).as_ref(), Mat::ones(1, count).as_ref());
+    let quadratic = Quadratic::new((design.transpose() * &design).as_ref());
+    let mut lasso = Lasso::new(&quadratic).non_negative();
+    lasso.solve(&vec![1.0; count], 0.0);
+    let mix = dense(count, &[lasso.solution()]);
+    (relative * &mix / mix.sum()).squared_norm_l2()
+}
+
+/// The mean row, with wild rows counted less.
+pub fn robust_mean(rows: MatRef<f64>) -> Mat<f64> {
+    let mean = mean_row(rows);
+    let squares: Vec<f64> =
+        rows.row_iter().map(|row| (row - mean.row(0)).squared_norm_l2()).collect();
+    let bound = OUTLYING * OUTLYING * median(squares.clone());
+    let weight = |row: usize| if squares[row] > bound { bound / squares[row] } else { 1.0 };
+    let weights = Mat::from_fn(1, rows.nrows(), |_, row| weight(row));
+    product(weights.as_ref(), rows) / weights.sum()
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    let middle = values.len() / 2;
+    *values.select_nth_unstable_by(middle, f64::total_cmp).1
 }
 
 /// The mean squared distance of a row from its class's mean.
@@ -58,54 +132,4 @@ fn within_classes(rows: MatRef<f64>, labels: &SourceLabels) -> f64 {
         })
     };
     labels.of_sample.iter().enumerate().map(distance).sum::<f64>() / rows.nrows() as f64
-}
-
-/// Gives several sources one spread and one origin. Each one's offset is fitted together with
-/// the class means, so a source that lacks a class is not mistaken for a shifted one.
-pub fn merge_sources<'a>(
-    rows: &'a [f64],
-    width: usize,
-    sizes: &[usize],
-    labels: &SourceLabels,
-) -> Result<Cow<'a, [f64]>> {
-    if sizes.len() == 1 {
-        return Ok(rows.into());
-    }
-    let (count, classes) = (labels.of_sample.len(), labels.classes());
-    let samples = MatRef::from_row_major_slice(rows, count, width);
-    let source_of: Vec<usize> =
-        sizes.iter().enumerate().flat_map(|(index, &size)| vec![index; size]).collect();
-    let is_in = |row: usize, source: usize| f64::from(source_of[row] == source);
-
-    let cells: Vec<usize> =
-        (0..count).map(|row| source_of[row] * classes + labels.of_sample[row]).collect();
-    let mut squares = vec![0.0; sizes.len()];
-    let mut freedom = vec![0.0; sizes.len()];
-    for cell in grouped(0..count, |&row| cells[row]) {
-        let members =
-            Mat::from_fn(width, cell.len(), |column, member| samples[(cell[member], column)]);
-        squares[source_of[cell[0]]] += centred(members.transpose()).squared_norm_l2();
-        freedom[source_of[cell[0]]] += (cell.len() - 1) as f64;
-    }
-    let pooled = squares.iter().sum::<f64>() / freedom.iter().sum::<f64>();
-    let scales: Vec<f64> = (squares.iter().zip(&freedom))
-        .map(
-            |(&own, freedom)| {
-                if own > 1e-20 * pooled { (pooled * freedom / own).sqrt() } else { 1.0 }
-            },
-        )
-        .collect();
-    let scaled =
-        Mat::from_fn(width, count, |column, row| samples[(row, column)] * scales[source_of[row]]);
-
-    // Offsets by least squares, after the class means are taken out of the sources' indicators.
-    let indicators = Mat::from_fn(count, sizes.len(), is_in);
-    let design = &indicators - labels.one_hot() * (labels.averaging() * &indicators);
-    let inverse = Spectrum::of((design.transpose() * &design).as_ref(), 1e-9)?.pseudo_inverse();
-    let offsets = product(scaled.as_ref(), (design * inverse).as_ref());
-    let mut merged = scaled - product(offsets.as_ref(), indicators.transpose());
-    // The sources keep their common mean, so that the target is still comparable with them.
-    let restore = mean_row(samples) - mean_row(merged.transpose());
-    merged.col_iter_mut().for_each(|mut sample| sample += restore.row(0).transpose());
-    Ok((0..count).flat_map(|row| merged.col_as_slice(row)).copied().collect())
 }

@@ -125,6 +125,43 @@ fn a_large_shift_is_taken_out() {
 }
 
 #[test]
+fn features_of_an_awkward_kind_are_still_labelled() {
+    /// Adds one large direction that says nothing of the class.
+    fn add_nuisance(x: &mut Array2<f64>) {
+        let (mut random, width) = (fastrand::Rng::with_seed(x.nrows() as u64), x.ncols());
+        let direction = Synthetic::new(8, 1, 1, width).source;
+        x.rows_mut()
+            .into_iter()
+            .for_each(|mut row| row.scaled_add(300.0 * random.f64(), &direction.row(0)));
+    }
+    fn line_up_classes(x: &mut Array2<f64>) {
+        x.indexed_iter_mut().for_each(|((row, _), value)| *value += 3.0 * (row % 3) as f64);
+    }
+    type Change = fn(&mut Synthetic);
+    let kinds: [(&str, usize, Change); 5] = [
+        ("a nuisance direction", 30, |it| {
+            [&mut it.source, &mut it.target].into_iter().for_each(add_nuisance)
+        }),
+        ("a class between the others", 1, |it| {
+            [&mut it.source, &mut it.target].into_iter().for_each(line_up_classes)
+        }),
+        ("a target on another scale", 40, |it| it.target = &it.target * 0.05 + 3.0),
+        ("a wild clip", 40, |it| it.target.row_mut(0).mapv_inplace(|value| value * 1e3)),
+        ("a shift with no spare direction", 1, |it| {
+            [&mut it.source, &mut it.target].into_iter().for_each(line_up_classes);
+            it.target += 30.0;
+        }),
+    ];
+    for (kind, width, change) in kinds {
+        let mut data = Synthetic::new(8, 90, 120, width);
+        [&mut data.source, &mut data.target].into_iter().for_each(|x| *x -= 2.0);
+        change(&mut data);
+        let fit = run(data.domains(), &data.labels);
+        assert!(accuracy(&fit.prediction.labels) > 0.9, "{kind}: {:?}", fit.details.account);
+    }
+}
+
+#[test]
 fn sources_with_other_offsets_scales_and_classes_are_merged() {
     let data = Synthetic::new(5, 240, 1, 40);
     let in_first = (0..120).filter(|row| row % 3 != 2);
@@ -136,10 +173,16 @@ fn sources_with_other_offsets_scales_and_classes_are_merged() {
     let second = &original.slice(s![80.., ..]) * 3.0 + &data.target * 4.0;
     moved.slice_mut(s![80.., ..]).assign(&second);
 
-    let merged = shift::merge_sources(moved.as_slice().unwrap(), 40, &[80, 80], &labels).unwrap();
-    let [merged, original] =
-        [MatRef::from_row_major_slice(&merged, 160, 40), view(&original)].map(centred);
-    let mismatch = &merged / merged.norm_l2() - &original / original.norm_l2();
+    let merged = sources::merge(
+        moved.as_slice().unwrap(),
+        40,
+        &[80, 80],
+        &labels,
+        &mean_row(view(&original)),
+    )
+    .unwrap();
+    let [merged, original] = [MatRef::from_row_major_slice(&merged, 160, 40), view(&original)];
+    let mismatch = (merged - original) / centred(original).norm_l2();
     assert!(mismatch.norm_l2() < 0.1, "{}", mismatch.norm_l2());
 }
 
@@ -149,7 +192,10 @@ fn held_out_scores_equal_refitting_without_the_sample() {
         let data = Synthetic::new(7, 20, 1, width);
         let (task, labels) = (data.task(), SourceLabels::new(&data.labels, 20).unwrap());
         let centre = mean_row((labels.averaging() * task.source()).as_ref());
-        let held_out = ridge::fit(&task, task.source(), centre.as_ref(), &labels).unwrap().held_out;
+        let held_out = ridge::fit(&task, task.source(), centre.as_ref(), &labels, &[2.0])
+            .unwrap()
+            .remove(0)
+            .held_out;
 
         let design = Mat::from_fn(20, width + 1, |i, j| {
             if j < width { data.source[(i, j)] - centre[(0, j)] } else { 1.0 }

@@ -27,7 +27,7 @@ impl Whitening {
         let (_, variances) = moments(rows, width);
         let mean = variances.iter().sum::<f64>() / width as f64;
         let factor =
-            |variance: &f64| if mean > 0.0 { (variance + mean).sqrt().recip() } else { 0.0 };
+            |variance: &f64| if *variance > 0.0 { (variance + mean).sqrt().recip() } else { 0.0 };
         Self::Features(variances.iter().map(factor).collect())
     }
 
