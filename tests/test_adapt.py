@@ -168,6 +168,7 @@ def test_several_sources_are_each_normalised_alone(cli, files, tmp_path):
         ("--method=tkrm --set=kernel=gausian", "did you mean `gaussian`"),
         ("--method=sa --set=dimension=2.5", "whole number"),
         ("--normalize=zcore", "did you mean `zscore`"),
+        ("--out=labels.xlsx", "name it .csv"),
         ("--select=oracle", "upper bound"),
     ],
 )

@@ -84,9 +84,8 @@ impl Adapt {
             Input { path: self.target, vars: self.target_vars, labels_file: self.target_labels };
         let files: Vec<_> =
             sources.iter().chain([&target]).flat_map(|it| it.files(&options)).collect();
-        let [out, save] =
-            [self.out, self.save].map(|path| path.map(|path| Output::check(&path, &files)));
-        let (out, save) = (out.transpose()?, save.transpose()?);
+        let out = self.out.map(|path| Output::check_csv(&path, &files)).transpose()?;
+        let save = self.save.map(|path| Output::check(&path, &files)).transpose()?;
         out.iter().zip(&save).try_for_each(|(out, save)| out.check_distinct(save))?;
 
         let done = adapt_inputs(&sources, &target, &options, &recipe, context)?;

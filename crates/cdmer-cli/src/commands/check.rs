@@ -33,7 +33,7 @@ impl Check {
         if self.landmarks.is_some() {
             options.face = Face::Align;
         }
-        let output = |path| Output::check(path, input_files(&self.input, &options));
+        let output = |path| Output::check_csv(path, input_files(&self.input, &options));
         let list = self.out.map(output).transpose()?;
         let landmarks = self.landmarks.map(output).transpose()?;
         list.iter().zip(&landmarks).try_for_each(|(list, other)| list.check_distinct(other))?;

@@ -30,6 +30,25 @@ pub struct Staged<'a> {
 }
 
 impl Output {
+    /// [`Self::check`] for delimited text, which must not hide under another format's name.
+    pub fn check_csv(
+        path: impl AsRef<Path>,
+        inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<Self> {
+        let path = path.as_ref();
+        let others = ["xlsx", "xls", "ods", "json", "npz", "npy", "mat"];
+        if path
+            .extension()
+            .is_some_and(|it| others.iter().any(|other| it.eq_ignore_ascii_case(other)))
+        {
+            return Err(Error::Usage(
+                "this output is a table of text; name it .csv or .tsv".into(),
+            )
+            .at(path.display()));
+        }
+        Self::check(path, inputs)
+    }
+
     pub fn check(
         path: impl AsRef<Path>,
         inputs: impl IntoIterator<Item = impl AsRef<Path>>,
