@@ -1,9 +1,4 @@
-//! The registry. A descriptor is one file here, and one line in [`DESCRIPTORS`].
-
-mod flow;
-mod higo_top;
-mod lbp_top;
-mod stlbp_ip;
+//! The registry. A descriptor is one file here, and one line in the list below.
 
 use cdmer_core::{BlockMap, Clip, Result};
 use fearless_simd::Level;
@@ -11,8 +6,21 @@ use ndarray::Array3;
 
 use crate::settings::{Setting, Settings};
 
-/// Every descriptor. The first is the default, and joined descriptors come in this order.
-pub static DESCRIPTORS: &[Entry] = &[lbp_top::ENTRY, higo_top::ENTRY, stlbp_ip::ENTRY, flow::ENTRY];
+macro_rules! registry {
+    ($($module:ident,)*) => {
+        $(mod $module;)*
+
+        /// Every descriptor. The first is the default, and joined descriptors come in this order.
+        pub static DESCRIPTORS: &[Entry] = &[$($module::ENTRY),*];
+    };
+}
+
+registry! {
+    lbp_top,
+    higo_top,
+    stlbp_ip,
+    flow,
+}
 
 /// A descriptor's line in the registry.
 pub struct Entry {
