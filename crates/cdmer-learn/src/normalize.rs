@@ -224,9 +224,14 @@ pub(crate) fn apply<'a>(
     Ok(Cow::Owned(output))
 }
 
+#[inline(always)]
+pub(crate) fn signed_root(value: f64) -> f64 {
+    value.abs().sqrt().copysign(value)
+}
+
 pub(crate) fn take_roots(values: &mut [f64]) {
     vectorized!(_ => for value in values {
-        *value = value.abs().sqrt().copysign(*value);
+        *value = signed_root(*value);
     })
 }
 

@@ -36,6 +36,7 @@ impl Output {
         inputs: impl IntoIterator<Item = impl AsRef<Path>>,
     ) -> Result<Self> {
         let path = path.as_ref();
+        let output = Self::check(path, inputs)?;
         let others = ["xlsx", "xls", "ods", "json", "npz", "npy", "mat"];
         if path
             .extension()
@@ -46,7 +47,7 @@ impl Output {
             )
             .at(path.display()));
         }
-        Self::check(path, inputs)
+        Ok(output)
     }
 
     pub fn check(

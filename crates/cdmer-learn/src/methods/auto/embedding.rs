@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use super::fold::Fold;
 use super::whitening::Whitening;
 use crate::invariance::Invariance;
-use crate::normalize::{divide_by_total, take_roots};
+use crate::normalize::{divide_by_total, signed_root, take_roots};
+use crate::numeric::lanes::vectorized;
 use crate::{Step, Task};
 
 const WORDS_IN_A_BAG: usize = 100;
@@ -115,9 +116,15 @@ impl Embedding {
                 return self.rooted.iter().for_each(|span| take_roots(&mut out[span.clone()]));
             };
             for span in &fold.spans {
-                scratch[span.clone()].copy_from_slice(&row[span.clone()]);
+                let (from, to) = (&row[span.clone()], &mut scratch[span.clone()]);
+                if self.rooted.contains(span) {
+                    vectorized!(_ => for (to, &from) in to.iter_mut().zip(from) {
+                        *to = signed_root(from);
+                    })
+                } else {
+                    to.copy_from_slice(from);
+                }
             }
-            self.rooted.iter().for_each(|span| take_roots(&mut scratch[span.clone()]));
             fold.apply(scratch, out);
             spatial.iter().for_each(|step| step.apply(out, &mut scratch[..width]));
         });
