@@ -28,4 +28,4 @@ def run() -> None:
                 compare(task, method, settings, min(goal, 2))
             if "svm" in methods:
                 ours, svm = (task.fit_seconds(method, 2) for method in ("auto", "svm"))
-                row(f"`auto`, {task.name}, against our `svm`", ours, svm, 0.5)
+                row(f"`auto`, {task.name}, against our `svm`", ours, svm, 0)

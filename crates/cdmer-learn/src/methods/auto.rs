@@ -48,7 +48,7 @@ fn prepare<'t>(task: &'t Task, _: &Settings) -> Result<Solver<'t>> {
         let (labels, width) = (request.labels, embedding.width());
         let target = MatRef::from_row_major_slice(&target, task.target_count(), width);
         let target_mean = if is_tame { mean_row(target) } else { robust_mean(target) };
-        let target_mean = embedding.whitened(target_mean.as_ref());
+        let target_mean = embedding.whitened(target_mean.as_ref()).transpose().to_owned();
         let merged = sources::merge(&source, width, task.source_sizes(), labels, &target_mean)?;
         let source = MatRef::from_row_major_slice(&merged, task.source_count(), width);
 
@@ -62,7 +62,7 @@ fn prepare<'t>(task: &'t Task, _: &Settings) -> Result<Solver<'t>> {
         if !task.is_fold() {
             let directions = Directions::new(source, labels, &class_means)?;
             if !is_tame {
-                gain = directions.gain(embedding.whitened(target).as_ref());
+                gain = directions.gain(embedding.whitened(target).transpose());
             }
             trust = directions.trust(&ridge, &((&target_mean - &centre) / gain), target.nrows());
         }
@@ -72,7 +72,7 @@ fn prepare<'t>(task: &'t Task, _: &Settings) -> Result<Solver<'t>> {
         let bias: Vec<f64> =
             (ridge.offsets * sharpness - &origin * &weights).row(0).iter().copied().collect();
 
-        let weights = embedding.whitened(weights.transpose()).transpose().to_owned();
+        let weights = embedding.whitened(weights.transpose());
         let logits = product(target, weights.as_ref());
         let probabilities: Vec<Vec<f64>> = (logits.row_iter())
             .map(|row| softmax(&row.iter().zip(&bias).map(|(a, b)| a + b).collect::<Vec<_>>()))
@@ -88,8 +88,9 @@ fn prepare<'t>(task: &'t Task, _: &Settings) -> Result<Solver<'t>> {
         let moved = |rows: MatRef<f64>, by: &Mat<f64>| {
             Mat::from_fn(rows.nrows(), width, |row, column| rows[(row, column)] - by[(0, column)])
         };
-        let pictures =
-            || [moved(source, &centre), moved(embedding.whitened(target).as_ref(), &origin) / gain];
+        let pictures = || {
+            [moved(source, &centre), moved(embedding.whitened(target).transpose(), &origin) / gain]
+        };
         let account = format!(
             "{}; ridge regression{}; moved {:.0}% of the way to the target's mean",
             embedding.account,

@@ -51,10 +51,13 @@ impl Embedding {
         );
     }
 
+    /// The whitened `rows`, each as a column.
     pub fn whitened(&self, rows: MatRef<f64>) -> Mat<f64> {
-        let mut values: Vec<f64> = rows.row_iter().flat_map(|row| row.iter().copied()).collect();
-        self.whiten_rows(&mut values);
-        MatRef::from_row_major_slice(&values, rows.nrows(), rows.ncols()).to_owned()
+        let (mut columns, mut scratch) = (rows.transpose().to_owned(), vec![0.0; self.width()]);
+        for column in 0..columns.ncols() {
+            self.whitening.apply(columns.col_as_slice_mut(column), &mut scratch);
+        }
+        columns
     }
 
     fn plan(task: &Task) -> Self {
@@ -81,10 +84,10 @@ impl Embedding {
         });
         if face.is_none() {
             done.push("no known layout");
-            if is_raw && source.iter().all(|&value| value >= 0.0) {
+            if is_raw && source.par_iter().all(|&value| value >= 0.0) {
                 // Long rows that are mostly zeros are bags of counts, whose totals say little.
                 are_counts = task.width() >= WORDS_IN_A_BAG
-                    && 2 * source.iter().filter(|&&value| value == 0.0).count() > source.len();
+                    && 2 * source.par_iter().filter(|&&value| value == 0.0).count() > source.len();
                 rooted.push(0..task.width());
                 done.push(if are_counts { "square roots of shares" } else { "square roots" });
             }

@@ -2,13 +2,14 @@
 
 use cdmer_core::Result;
 use faer::{Mat, MatRef};
+use rayon::prelude::*;
 
 use super::ridge::Ridge;
 use crate::labels::SourceLabels;
 use crate::numeric::factor::Spectrum;
 use crate::numeric::lanes::{add_scaled, dot, vectorized};
 use crate::numeric::lasso::{Lasso, Quadratic};
-use crate::numeric::matrix::{centred, dense, mean_row, product, squared_row_norms, stacked};
+use crate::numeric::matrix::{centred, dense, mean_row, product, stacked};
 
 /// Clips come in runs, since one person or one film yields many of one class. A target's class
 /// proportions are taken to vary as if this many clips shared one draw.
@@ -46,11 +47,13 @@ impl<'s> Directions<'s> {
         }
         let spread = |rows: MatRef<f64>| {
             let mean = robust_mean(rows);
-            let deviations =
-                Mat::from_fn(rows.ncols(), rows.nrows(), |j, i| rows[(i, j)] - mean[(0, j)]);
-            let along =
-                squared_row_norms(product(deviations.transpose(), self.between.as_ref()).as_ref());
-            let whole = squared_row_norms(deviations.transpose());
+            let along = product(rows, self.between.as_ref());
+            let along = squared_distances(
+                along.as_ref(),
+                &(&mean * &self.between).transpose().to_owned(),
+                |_| 0,
+            );
+            let whole = squared_distances(rows, &mean.transpose().to_owned(), |_| 0);
             median(whole.iter().zip(along).map(|(whole, along)| whole - along).collect())
                 * (rows.nrows() as f64 / (rows.nrows() - 1) as f64)
         };
@@ -105,9 +108,7 @@ fn beyond_hull(corners: &Mat<f64>, point: &Mat<f64>) -> f64 {
 
 /// The mean row, with wild rows counted less.
 pub fn robust_mean(rows: MatRef<f64>) -> Mat<f64> {
-    let mean = mean_row(rows);
-    let squares: Vec<f64> =
-        rows.row_iter().map(|row| (row - mean.row(0)).squared_norm_l2()).collect();
+    let squares = squared_distances(rows, &mean_row(rows).transpose().to_owned(), |_| 0);
     let bound = OUTLYING * OUTLYING * median(squares.clone());
     let weight = |row: usize| if squares[row] > bound { bound / squares[row] } else { 1.0 };
     let weights = Mat::from_fn(1, rows.nrows(), |_, row| weight(row));
@@ -122,14 +123,24 @@ fn median(mut values: Vec<f64>) -> f64 {
 /// The mean squared distance of a row from its class's mean.
 fn within_classes(rows: MatRef<f64>, labels: &SourceLabels) -> f64 {
     let means = product(rows.transpose(), labels.averaging().transpose());
-    let mut deviation = Mat::zeros(rows.ncols(), 1);
-    let distance = |(row, &class): (usize, &usize)| {
+    let squares = squared_distances(rows, &means, |row| labels.of_sample[row]);
+    squares.iter().sum::<f64>() / rows.nrows() as f64
+}
+
+/// From each row to the column of `centres` that `centre_of` gives it.
+fn squared_distances(
+    rows: MatRef<f64>,
+    centres: &Mat<f64>,
+    centre_of: impl Fn(usize) -> usize + Sync,
+) -> Vec<f64> {
+    let distance = |deviation: &mut Mat<f64>, row: usize| {
         deviation.col_mut(0).copy_from(rows.row(row).transpose());
         let deviation = deviation.col_as_slice_mut(0);
         vectorized!(simd => {
-            add_scaled(deviation, -1.0, means.col_as_slice(class));
+            add_scaled(deviation, -1.0, centres.col_as_slice(centre_of(row)));
             dot(simd, deviation, deviation)
         })
     };
-    labels.of_sample.iter().enumerate().map(distance).sum::<f64>() / rows.nrows() as f64
+    let indices = (0..rows.nrows()).into_par_iter().with_min_len(1 + 100_000 / rows.ncols().max(1));
+    indices.map_init(|| Mat::zeros(rows.ncols(), 1), distance).collect()
 }
