@@ -103,21 +103,9 @@ impl Classifier {
         self.solution(request, scores, pull_back, || [train.to_owned(), test.to_owned()])
     }
 
-    /// Class scores for the outputs `samples × weights`, a block of rows at a time, since a
-    /// neighbour search has an output for every source sample.
+    /// Class scores for the outputs `samples × weights`.
     pub fn scores(&self, classes: usize, samples: MatRef<f64>, weights: MatRef<f64>) -> Mat<f64> {
-        const BLOCK: usize = 256;
-        let rows: Vec<Vec<f64>> = (0..samples.nrows().div_ceil(BLOCK))
-            .into_par_iter()
-            .flat_map_iter(|block| {
-                let rows = samples.get(block * BLOCK..samples.nrows().min((block + 1) * BLOCK), ..);
-                let mut outputs = product(weights.transpose(), rows.transpose());
-                (0..rows.nrows()).map(move |row| {
-                    self.head.scores(outputs.col_as_slice_mut(row), &self.bias, classes)
-                })
-            })
-            .collect();
-        Mat::from_fn(rows.len(), classes, |row, class| rows[row][class])
+        self.head.score_rows(samples, weights, &self.bias, classes)
     }
 
     pub fn solution(

@@ -1,4 +1,8 @@
+use faer::{Mat, MatRef};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+
+use crate::numeric::matrix::product;
 
 /// Turns a sample's outputs into a score for each class. The highest score is the label.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -51,6 +55,28 @@ impl Head {
                 best.iter().map(|score| score - nearest).collect()
             }
         }
+    }
+
+    /// Class scores for the outputs `samples × weights`, a block of rows at a time, since a
+    /// neighbour search has an output for every source sample.
+    pub fn score_rows(
+        &self,
+        samples: MatRef<f64>,
+        weights: MatRef<f64>,
+        bias: &[f64],
+        classes: usize,
+    ) -> Mat<f64> {
+        const BLOCK: usize = 256;
+        let rows: Vec<Vec<f64>> = (0..samples.nrows().div_ceil(BLOCK))
+            .into_par_iter()
+            .flat_map_iter(|block| {
+                let rows = samples.get(block * BLOCK..samples.nrows().min((block + 1) * BLOCK), ..);
+                let mut outputs = product(weights.transpose(), rows.transpose());
+                (0..rows.nrows())
+                    .map(move |row| self.scores(outputs.col_as_slice_mut(row), bias, classes))
+            })
+            .collect();
+        Mat::from_fn(rows.len(), classes, |row, class| rows[row][class])
     }
 
     pub fn takes(&self, outputs: usize, classes: usize) -> bool {

@@ -60,7 +60,7 @@ pub use metrics::{ClassScores, Metrics};
 pub use model::{Model, ModelParts, Prediction};
 pub use normalize::Step;
 pub use parameter::{Kind, Parameter, Value};
-pub use projection::{Projection, Projections, project};
+pub use projection::Projection;
 pub use selection::{Rule, circular_scores, first_best, label_free_scores, oracle_scores};
 pub use settings::{Search, Settings};
 pub use solution::Details;

@@ -17,34 +17,27 @@ pub struct Projection {
     pub target: Vec<[f64; 2]>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Projections {
-    /// The normalised features.
-    pub before: Projection,
-    /// The space in which the method classifies; for a regression on the labels, its scores.
-    pub after: Projection,
-}
-
-/// Fits one setting, and projects the domains before and after it.
-pub fn project(
-    task: &Task,
-    labels: &[usize],
-    method: &Method,
-    settings: &Settings,
-) -> Result<Projections> {
-    let labels = SourceLabels::new(labels, task.source_count())?;
-    let request = Request { labels: &labels, wanted: Wanted::Embedding };
-    let embedding = solve(task, request, method, settings)?.1.embedding;
-    let [source, target] = embedding.expect("an embedding was wanted");
-    task.context().install(|| {
-        Ok(Projections {
-            before: Projection::of(task.span()?.domains(task))?,
-            after: Projection::of([source.as_ref(), target.as_ref()])?,
-        })
-    })
-}
-
 impl Projection {
+    /// The task's normalised features.
+    pub fn before(task: &Task) -> Result<Self> {
+        task.context().install(|| Self::of(task.span()?.domains(task)))
+    }
+
+    /// Fits one setting, and shows the space in which it classifies; for a regression on the
+    /// labels, its scores.
+    pub fn after(
+        task: &Task,
+        labels: &[usize],
+        method: &Method,
+        settings: &Settings,
+    ) -> Result<Self> {
+        let labels = SourceLabels::new(labels, task.source_count())?;
+        let request = Request { labels: &labels, wanted: Wanted::Embedding };
+        let embedding = solve(task, request, method, settings)?.1.embedding;
+        let [source, target] = embedding.expect("an embedding was wanted");
+        task.context().install(|| Self::of([source.as_ref(), target.as_ref()]))
+    }
+
     fn of([source, target]: [MatRef<f64>; 2]) -> Result<Self> {
         let samples = centred(stacked(source, target).as_ref());
         let points = if samples.ncols() > samples.nrows() {

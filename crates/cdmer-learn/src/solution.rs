@@ -1,5 +1,6 @@
 //! What a solver returns for one setting.
 
+use cdmer_core::Result;
 use faer::{Mat, MatRef};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
@@ -91,14 +92,26 @@ impl Solution {
     }
 }
 
-/// Judges a round of an alternation by its objective. Returns whether to keep the round, which
-/// only rounding can make worse than the last, and whether the objective has stopped falling.
-pub(crate) fn settles(history: &mut Vec<f64>, objective: f64) -> (bool, bool) {
-    let fall = history.last().map_or(f64::INFINITY, |last| last - objective);
-    if fall >= 0.0 {
-        history.push(objective);
+/// Repeats `round` on a state that has had its first one, which reached `objective`, until the
+/// objective stops falling. A round that makes it worse, as only rounding can, is not kept.
+pub(crate) fn alternate<S: Clone>(
+    state: &mut S,
+    objective: f64,
+    most_rounds: usize,
+    mut round: impl FnMut(&mut S) -> Result<f64>,
+) -> Result<Details> {
+    let (mut history, mut settled) = (vec![objective], false);
+    while !settled && history.len() < most_rounds {
+        let mut next = state.clone();
+        let objective = round(&mut next)?;
+        let fall = history[history.len() - 1] - objective;
+        if fall >= 0.0 {
+            history.push(objective);
+            *state = next;
+        }
+        settled = fall.is_nan() || fall <= 1e-6 * objective;
     }
-    (fall >= 0.0, fall.is_nan() || fall <= 1e-6 * objective)
+    Ok(Details::after_rounds(history, settled))
 }
 
 pub(crate) fn best_classes(scores: MatRef<f64>) -> Vec<usize> {

@@ -15,7 +15,7 @@ use faer::{Mat, MatRef};
 
 use self::embedding::Embedding;
 use self::shift::{Directions, robust_mean};
-use crate::head::{Head, softmax};
+use crate::head::Head;
 use crate::method::{Solver, one_by_one};
 use crate::model::{Predictor, Scorer};
 use crate::numeric::matrix::{mean_row, product};
@@ -73,11 +73,8 @@ fn prepare<'t>(task: &'t Task, _: &Settings) -> Result<Solver<'t>> {
             (ridge.offsets * sharpness - &origin * &weights).row(0).iter().copied().collect();
 
         let weights = embedding.whitened(weights.transpose());
-        let logits = product(target, weights.as_ref());
-        let probabilities: Vec<Vec<f64>> = (logits.row_iter())
-            .map(|row| softmax(&row.iter().zip(&bias).map(|(a, b)| a + b).collect::<Vec<_>>()))
-            .collect();
-        let scores = Mat::from_fn(target.nrows(), labels.classes(), |row, k| probabilities[row][k]);
+        let scores =
+            Head::Probabilities.score_rows(target, weights.as_ref(), &bias, labels.classes());
         let predictor = || Predictor {
             steps: embedding.steps(),
             rooted: embedding.rooted.clone(),

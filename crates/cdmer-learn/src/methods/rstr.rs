@@ -18,7 +18,7 @@ use crate::numeric::matrix::{
     AddScaled, Sparse, dense, gram, mean_row, product, stacked, sum_of_magnitudes, times_sparse,
 };
 use crate::parameter::{Kind, Shares, Value, steps};
-use crate::solution::{Solution, settles};
+use crate::solution::{Solution, alternate};
 use crate::{Details, Method, Parameter, Settings, Task};
 
 pub static METHOD: Method = Method {
@@ -140,19 +140,15 @@ impl<'t> Kernels<'t> {
         wanted: &Mat<f64>,
         settings: &Settings,
     ) -> Result<(State, Details)> {
-        let (mut history, mut settled) = (vec![step_w(&mut state, wanted, settings)], false);
-        while !settled && history.len() < settings.count("max_rounds") {
-            let mut next = state.clone();
-            self.step_p(&mut next, wanted, settings)?;
-            let accepted;
-            (accepted, settled) = settles(&mut history, step_w(&mut next, wanted, settings));
-            if accepted {
-                state = next;
-            }
-        }
-        let converged = settled && state.exact;
-        let account = Group::account(self.task, settings);
-        Ok((state, Details { account, ..Details::after_rounds(history, converged) }))
+        let objective = step_w(&mut state, wanted, settings);
+        let mut details =
+            alternate(&mut state, objective, settings.count("max_rounds"), |state| {
+                self.step_p(state, wanted, settings)?;
+                Ok(step_w(state, wanted, settings))
+            })?;
+        details.converged &= state.exact;
+        details.account = Group::account(self.task, settings);
+        Ok((state, details))
     }
 
     fn step_p(&self, state: &mut State, wanted: &Mat<f64>, settings: &Settings) -> Result<()> {

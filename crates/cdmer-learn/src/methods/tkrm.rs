@@ -18,7 +18,7 @@ use crate::numeric::matrix::{
     Sparse, dense, gram, product, stacked, sum_of_magnitudes, times_sparse, to_array,
 };
 use crate::parameter::{Kind, Shares, Value, steps};
-use crate::solution::{Solution, settles};
+use crate::solution::{Solution, alternate};
 use crate::{Details, Method, Parameter, Settings, TargetUse, Task};
 
 pub static METHOD: Method = Method {
@@ -114,27 +114,19 @@ impl Problem<'_> {
     /// Goes on from a state whose first P step is done.
     fn alternate(&self, mut state: State, settings: &Settings) -> Result<(State, Details)> {
         let mut atoms = Quadratic::zeros(self.wanted.nrows());
-        let mut history = vec![self.step_w(&mut state, &mut atoms, settings)];
+        let objective = self.step_w(&mut state, &mut atoms, settings);
         // With W still 0, the next P step would repeat the first.
-        let mut settled = state.w.iter().all(Vec::is_empty);
-        let mut quadratic = None;
-        while !settled && history.len() < settings.count("max_rounds") {
-            let mut next = state.clone();
-            let size = self.kernels.matrix.nrows();
-            self.step_p(
-                &mut next,
-                quadratic.get_or_insert_with(|| Quadratic::zeros(size)),
-                settings,
-            )?;
-            let objective = self.step_w(&mut next, &mut atoms, settings);
-            let accepted;
-            (accepted, settled) = settles(&mut history, objective);
-            if accepted {
-                state = next;
-            }
-        }
-        let converged = settled && state.exact;
-        Ok((state, Details::after_rounds(history, converged)))
+        let mut details = if state.w.iter().all(Vec::is_empty) {
+            Details::after_rounds(vec![objective], true)
+        } else {
+            let mut quadratic = Quadratic::zeros(self.kernels.matrix.nrows());
+            alternate(&mut state, objective, settings.count("max_rounds"), |state| {
+                self.step_p(state, &mut quadratic, settings)?;
+                Ok(self.step_w(state, &mut atoms, settings))
+            })?
+        };
+        details.converged &= state.exact;
+        Ok((state, details))
     }
 
     /// With R = Kt − Ks W, each column of P is a lasso on Ks Ksᵀ + λ₁ R Rᵀ.

@@ -1,7 +1,7 @@
 //! One cell of a task whose source and target are different databases.
 
 use cdmer_core::{Context, Result};
-use cdmer_learn::{Domains, Rule, Settings, Step, TargetUse, fit, method, project};
+use cdmer_learn::{Domains, Rule, Settings, Step, TargetUse, fit};
 
 use super::builtin::Builtin;
 use super::choice::choose;
@@ -76,15 +76,16 @@ pub(super) fn after(row: &Builtin, split: &Split, setting: &Settings) -> Option<
     let adapts = row.method().target_use != TargetUse::Nothing || !row.steps().is_empty();
     let shown = adapts && is_small(&split.task);
     shown
-        .then(|| project(&split.task, &split.labels, row.method(), setting).ok())?
-        .map(|both| both.after.into())
+        .then(|| {
+            cdmer_learn::Projection::after(&split.task, &split.labels, row.method(), setting).ok()
+        })?
+        .map(Into::into)
 }
 
 /// The two sides as they were given.
 pub(super) fn before(task: &Task, databases: &[Database], context: &Context) -> Option<Projection> {
     let split = split(task, databases, &[], context).ok().filter(|split| is_small(&split.task))?;
-    let plain = method("1nn").ok()?;
-    Some(project(&split.task, &split.labels, plain, &Settings::defaults(plain)).ok()?.before.into())
+    cdmer_learn::Projection::before(&split.task).ok().map(Into::into)
 }
 
 fn is_small(task: &cdmer_learn::Task) -> bool {
