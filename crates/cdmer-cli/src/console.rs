@@ -42,11 +42,6 @@ pub fn table(
     table.trim_fmt()
 }
 
-/// A fraction in percent, to two places.
-pub fn percent(fraction: f64) -> String {
-    format!("{:.2}", 100.0 * fraction)
-}
-
 /// Keeps names from users' files from steering the terminal.
 fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")

@@ -2,9 +2,10 @@
 
 use cdmer::Labelled;
 use cdmer::learn::Metrics;
+use cdmer::report::percent;
 use serde::Serialize;
 
-use crate::console::{percent, table};
+use crate::console::table;
 
 /// The metrics where the true labels are known, and the count of each class otherwise.
 pub fn summary(labelled: &Labelled) -> String {

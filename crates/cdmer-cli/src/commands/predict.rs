@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use cdmer::input::Input;
+use cdmer::report::percent;
 use cdmer::{Context, Labelled, Output, Result, SavedModel};
 use clap::Args;
 use serde::Serialize;
 
-use crate::console::{Console, percent, table};
+use crate::console::{Console, table};
 use crate::input_args::InputArgs;
 use crate::scores::{LabelsJson, summary};
 

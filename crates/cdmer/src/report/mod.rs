@@ -17,6 +17,7 @@ use cdmer_io::output::{Output, Staged, write_csv};
 pub use self::table::{Entry, Line, Measure, Table};
 pub use self::tabulate::tables;
 use crate::benchmark::Results;
+pub use table::percent;
 
 pub const PAGE: &str = "report.html";
 pub(crate) const FILES: [&str; 6] =

@@ -115,7 +115,8 @@ pub(super) fn rule_title(rule: Select, protocol: Protocol) -> &'static str {
     }
 }
 
-pub(super) fn percent(fraction: f64) -> String {
+/// A fraction in percent, to two places.
+pub fn percent(fraction: f64) -> String {
     format!("{:.2}", 100.0 * fraction)
 }
 
