@@ -17,9 +17,9 @@ import scipy.io
 from scipy.ndimage import affine_transform
 from sklearn.metrics import f1_score
 
-from bench import harness, mediapipe_setup, moved_video
+from bench import datasets, harness, mediapipe_setup, moved_video
 from bench.harness import DATA
-from bench.plain_auto import STEPS, plain_auto
+from bench.peers.auto import STEPS, plain_auto
 
 FOUR = ["CV", "VC", "CN", "NC"]
 #: Each task is its source's key and its target's. `-` stands for no source.
@@ -38,8 +38,6 @@ EMOTIONS = np.array(["negative", "positive", "surprise"])
 @cache
 def database(key: str) -> tuple[Any, Any]:
     """Features, and classes from 0."""
-    import datasets
-
     if key in "CVN":
         features, labels = datasets.lbptop(key)
     elif key in "cs":

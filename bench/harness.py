@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -10,10 +9,16 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 CDMER = ROOT / "target" / "release" / "cdmer"
-DATA = ROOT.parent / "shared" / "data"
-BASELINE = ROOT.parent / "shared" / "baseline"
-sys.dont_write_bytecode = True
-sys.path.insert(0, str(BASELINE))
+#: Several checkouts may share one copy of the public data, in a folder beside them.
+SHARED = ROOT.parent / "shared"
+
+
+def data_folder() -> Path:
+    """The public data: the shared copy if there is one, or else what `cargo xtask fetch` got."""
+    return (SHARED if (SHARED / "data").is_dir() else ROOT) / "data"
+
+
+DATA = data_folder()
 
 
 def cdmer(*arguments: object) -> Any:

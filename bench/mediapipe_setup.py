@@ -40,11 +40,11 @@ def models() -> Path:
 
 @cache
 def peer_command() -> list[str]:
-    """Runs `mediapipe_peer.py` where it can import the package."""
+    """Runs `peers/video.py` where it can import the package."""
     environment = HOME / "venv"
     python, ready = environment / "bin" / "python", environment / "ready"
     if not ready.exists():
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", environment], check=True)
         pip("--python", python, "install", "--no-deps", wheel(), *DEPENDENCIES)
         ready.touch()
-    return [str(python), "-B", str(Path(__file__).with_name("mediapipe_peer.py"))]
+    return [str(python), "-B", str(ROOT / "bench" / "peers" / "video.py")]

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from bench.harness import DATA, best_seconds, cdmer, row
-from bench.torch_networks import DESIGNS, train_and_label
+from bench.peers.networks import DESIGNS, train_and_label
 
 TASKS = [("casme2", "smic"), ("smic", "casme2")]
 SEEDS = range(5)

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .torch_networks import DECAY, DESIGNS, Branches
+from bench.peers.networks import DECAY, DESIGNS, Branches
 
 RECORDING = Path(__file__).parents[1] / "crates/cdmer-learn/src/methods/shared/network/pytorch.json"
 STEPS, SOURCES, TARGETS, OUTPUTS = 10, 19, 14, 3

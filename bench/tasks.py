@@ -1,13 +1,15 @@
-"""The tasks and reference methods that the suites on learning share."""
+"""The tasks and peers that the suites on learning share."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bench import plain_weighting
+from bench import datasets
 from bench.harness import cdmer
+from bench.peers.methods import PEERS
 
 
 class Task:
@@ -19,15 +21,11 @@ class Task:
 
     @classmethod
     def lbp_top(cls, keys: str) -> "Task":
-        import datasets
-
         paths = [datasets.lbptop_path(key) for key in keys]
         return cls("→".join(keys), paths, [datasets.lbptop(key) for key in keys])
 
     @classmethod
     def office(cls, keys: str) -> "Task":
-        import datasets
-
         paths = [datasets.office_path(key) for key in keys]
         return cls("Office " + "→".join(keys), paths, [datasets.office(key) for key in keys])
 
@@ -55,15 +53,4 @@ class Task:
         return min(float(run["seconds"]["fit"]) for run in runs)
 
     def peer(self, method: str, **settings: float) -> Callable[[], object]:
-        """The reference version of a method, with its parameters in our order."""
-        import methods
-        from sklearn.neighbors import KNeighborsClassifier
-
-        source, labels, target = self.source, self.labels, self.target
-        if method == "1nn":
-            return lambda: KNeighborsClassifier(1).fit(source, labels).predict(target)
-        if method == "idsda":
-            return lambda: methods.idsda(methods.zscore(source), labels, methods.zscore(target))
-        module = plain_weighting if method in ("stm", "iw-svm") else methods
-        reference = getattr(module, method.replace("-", "_"))
-        return lambda: reference(source, labels, target, *settings.values())
+        return partial(PEERS[method], self.source, self.labels, self.target, **settings)

@@ -3,13 +3,10 @@
 import json
 import os
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
-SHARED = ROOT.parent / "shared"
+from bench.harness import DATA, ROOT, SHARED
 
 
 class Command:
@@ -49,26 +46,14 @@ def best_classes(result):
     return [result["classes"][scores.index(max(scores))] for scores in result["scores"]]
 
 
-def shared_folder(name):
-    folder = SHARED / name
-    if not folder.is_dir():
-        if os.environ.get("CI") and SHARED.exists():
-            pytest.fail(f"{folder} is missing")
-        pytest.skip(f"needs ../shared/{name}")
-    return folder
-
-
 @pytest.fixture(scope="session")
 def data():
     """The folder of real data, which is not part of the repository."""
-    return shared_folder("data")
-
-
-@pytest.fixture(scope="session")
-def baseline():
-    """Makes the NumPy reference importable: `methods`, `descriptors` and `datasets`."""
-    sys.dont_write_bytecode = True
-    sys.path.insert(0, str(shared_folder("baseline")))
+    if not DATA.is_dir():
+        if os.environ.get("CI") and SHARED.exists():
+            pytest.fail(f"{SHARED / 'data'} is missing")
+        pytest.skip("needs the public data: run `cargo xtask fetch`")
+    return DATA
 
 
 @pytest.fixture(scope="session", autouse=True)

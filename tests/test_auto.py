@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from bench import accuracy
-from bench.plain_auto import plain_auto
+from bench.peers.auto import plain_auto
 
-pytestmark = pytest.mark.usefixtures("data", "baseline")
+pytestmark = pytest.mark.usefixtures("data")
 
 
 @pytest.mark.parametrize(

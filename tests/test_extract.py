@@ -12,6 +12,7 @@ from PIL import Image
 from trees import SMALL, features, noise, write_clip
 
 from bench.footage import FACES, face_frames
+from bench.peers.descriptors import lbp_top, tim
 
 
 def moved_mass(ours, theirs):
@@ -21,9 +22,7 @@ def moved_mass(ours, theirs):
 @pytest.mark.parametrize(
     ("preset", "radius", "grids"), [("tkrm", 3, (1, 2, 4, 8)), ("idsda", 2, (8,))]
 )
-def test_real_faces_match_the_reference(cli, data, baseline, tmp_path, preset, radius, grids):
-    from descriptors import lbp_top, tim
-
+def test_real_faces_match_the_reference(cli, data, tmp_path, preset, radius, grids):
     clips = [face_frames(video, 112, 112)[:length] for video in FACES for length in (4, 16, 72)]
     for index, clip in enumerate(clips):
         write_clip(tmp_path / "clips" / str(index), clip, "reg_{}.bmp")

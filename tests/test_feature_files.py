@@ -18,6 +18,8 @@ import scipy.sparse
 import trees
 from conftest import best_classes
 
+from bench import datasets
+
 RANDOM = np.random.default_rng(0)
 X = RANDOM.integers(0, 200, (24, 7)).astype(float)
 Y = RANDOM.permutation(np.arange(24) % 3 + 1)
@@ -318,9 +320,7 @@ def test_a_small_file_that_claims_too_much_is_refused(cli, tmp_path):
         assert "--max-feature-gib" in cli.error(*adapt(name))
 
 
-def test_the_benchmarks_layout_is_recognised_by_more_than_its_width(cli, data, baseline):
-    import datasets
-
+def test_the_benchmarks_layout_is_recognised_by_more_than_its_width(cli, data):
     source, (features, _) = datasets.lbptop_path("C"), datasets.lbptop("V")
     swapped = features.copy()
     finest = swapped[:, -3 * 64 * 59 :].reshape(-1, 3, 8, 8, 59)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import scipy.io
 
-from bench import plain_weighting
+from bench import datasets
+from bench.peers.methods import PEERS
 
 TASKS = ["CV", "VC", "CN", "NC", "VN", "NV"]
 DATABASES = {"C": "CASME2", "V": "SMIC_VIS", "N": "SMIC_NIR"}
@@ -144,13 +145,11 @@ def test_tgsr_matches_a_sample_of_its_authors_grids(adapt, data):
 
 @pytest.mark.parametrize("method", ["stm", "iw-svm"])
 @pytest.mark.parametrize("task", ["CV", "NC"])
-def test_a_weighting_method_equals_its_plain_version(adapt, baseline, method, task):
-    import datasets
-
+def test_a_weighting_method_equals_its_plain_version(adapt, method, task):
     (source, labels), (target, _) = map(datasets.lbptop, task)
     # A tie goes to the class that comes first, and in scikit-learn to the lowest.
     first_rows = np.unique(labels, return_index=True)[1][labels]
-    plain = labels[getattr(plain_weighting, method.replace("-", "_"))(source, first_rows, target)]
+    plain = labels[PEERS[method](source, first_rows, target)]
     result = adapt(task, method)
     assert result["converged"]
     assert [result["classes"].index(label) for label in result["predictions"]] == plain.tolist()

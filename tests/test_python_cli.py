@@ -15,6 +15,8 @@ from scipy.io import savemat
 from sklearn.exceptions import NotFittedError
 from synthetic import XS, XT, YS, database
 
+from bench.peers.descriptors import lbp_top, tim
+
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 SMALL = {"size": 24, "grids": [1, 2]}
 
@@ -135,9 +137,7 @@ def test_clips_and_descriptors_give_the_rows_of_extract():
         assert_array_equal(cdmer.lbp_top(cdmer.tim(batch[1]), **SMALL), database.X[1])
 
 
-def test_tim_and_lbp_top_match_numpy(baseline):
-    from descriptors import lbp_top, tim
-
+def test_tim_and_lbp_top_match_numpy():
     clip = trees.noise(0, 21, 112, 112)
     assert np.abs(cdmer.tim(clip, 16) - tim(clip, 16).astype(float)).max() <= 1
     np.testing.assert_allclose(cdmer.lbp_top(clip[:16]), lbp_top(clip[:16]), atol=1e-12)

@@ -6,11 +6,10 @@ import numpy as np
 
 from bench.footage import FACES, Image, descriptor_seconds, face_frames
 from bench.harness import best_seconds, row
+from bench.peers.descriptors import lbp_top, tim
 
 
 def numpy_features(clips: Image, frames: int, radius: int, grids: tuple[int, ...]) -> None:
-    from descriptors import lbp_top, tim
-
     for clip in clips:
         lbp_top(clip if len(clip) == frames else tim(clip, frames), radius, grids)
 
@@ -33,7 +32,7 @@ def run() -> None:
         row(f"{work}; NumPy", ours / len(clips), peer / len(clips), 40)
 
     clips = np.array([face_frames(video, 112, 112)[:16] for video in FACES])
-    lbp_top = descriptor_seconds(clips) / len(clips)
+    histograms = descriptor_seconds(clips) / len(clips)
     for name in ("higo-top", "stlbp-ip"):
         ours = descriptor_seconds(clips, descriptor=name) / len(clips)
-        row(f"{name.upper()}, 112 × 112 × 16; our LBP-TOP", ours, lbp_top, 0.5)
+        row(f"{name.upper()}, 112 × 112 × 16; our LBP-TOP", ours, histograms, 0.5)

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from bench.footage import FACES, face_frames, with_noise
 from bench.harness import CDMER, best_seconds, cdmer, row
+from bench.peers.descriptors import lbp_top, tim
 
 CLIPS = 255
 
@@ -44,8 +45,6 @@ def decode(clip: Path) -> None:
 
 
 def decode_and_describe(clip: Path) -> None:
-    from descriptors import lbp_top, tim
-
     frames = []
     for number in range(1, len(os.listdir(clip)) + 1):
         frame = cv2.imread(f"{clip}/reg_img{number}.jpg", cv2.IMREAD_GRAYSCALE)

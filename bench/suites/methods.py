@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from bench.harness import BASELINE, CDMER, best_seconds, row
+from bench.harness import CDMER, ROOT, best_seconds, row
 from bench.tasks import Task
 
 # Method, settings, and the ratio that it should reach.
@@ -31,10 +31,11 @@ CASES: list[tuple[str, dict[str, float], float]] = [
 ]
 
 SCRIPT = """
-import datasets, methods
+from bench import datasets
+from bench.peers.regressions import tkrm
 from sklearn.metrics import classification_report, confusion_matrix
 (source, labels), (target, truth) = datasets.lbptop("C"), datasets.lbptop("V")
-predicted = methods.tkrm(source, labels, target, 1, 1, 1)
+predicted = tkrm(source, labels, target, 1, 1, 1)
 print(classification_report(truth, predicted), confusion_matrix(truth, predicted))
 """
 
@@ -68,9 +69,7 @@ def run() -> None:
 
     def whole(*command: object) -> float:
         line = list(map(str, command))
-        return best_seconds(
-            lambda: subprocess.run(line, cwd=BASELINE, capture_output=True, check=True)
-        )
+        return best_seconds(lambda: subprocess.run(line, cwd=ROOT, capture_output=True, check=True))
 
     command = whole(CDMER, "adapt", *task.arguments("tkrm"))
-    row("the whole `tkrm` command", command, whole(sys.executable, "-B", "-c", SCRIPT), 5)
+    row("the whole `tkrm` command", command, whole(sys.executable, "-c", SCRIPT), 5)

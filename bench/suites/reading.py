@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from bench import datasets
 from bench.harness import best_seconds, cdmer, row
 
 
@@ -17,8 +18,6 @@ def ours(source: Path, target: Path) -> float:
 
 
 def run() -> None:
-    import datasets
-
     paths = [datasets.lbptop_path(key) for key in "CV"]
     peer = best_seconds(lambda: [datasets.lbptop.__wrapped__(key) for key in "CV"])
     row("CASME II and SMIC-VIS, MAT 7.3 (h5py)", ours(*paths), peer, 2)

@@ -3,10 +3,10 @@
 import tempfile
 from pathlib import Path
 
-from bench import he_peer
 from bench.disturbances import DISTURBANCES
 from bench.harness import cdmer
 from bench.mediapipe_setup import models
+from bench.peers import he
 from bench.spotting_footage import (
     MAN,
     STRONG,
@@ -34,7 +34,7 @@ def run() -> None:
                 found = cdmer("spot", video, "--models", models())["events"]
                 both = (
                     [(e["onset"], e["offset"]) for e in found],
-                    he_peer.spot(video, eyes, rest.eye_distance),
+                    he.spot(video, eyes, rest.eye_distance),
                 )
                 if not peaks:
                     ours, peer = (len(spans) * 60 / SECONDS for spans in both)

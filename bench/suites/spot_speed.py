@@ -4,8 +4,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench import he_peer, mediapipe_setup
+from bench import mediapipe_setup
 from bench.harness import best_seconds, cdmer, row
+from bench.peers import he
 from bench.recordings import MAN, ffmpeg
 from bench.suites.video import peak_megabytes
 
@@ -31,7 +32,7 @@ def spot_seconds(video: Path) -> float:
 def beside_the_peer(folder: Path) -> None:
     video, scale = looped(folder, 540, 20), 540 / 360
     eyes = round(scale * BETWEEN_EYES[0]), round(scale * BETWEEN_EYES[1])
-    peer = best_seconds(lambda: he_peer.spot(video, eyes, scale * EYE_DISTANCE), 1)
+    peer = best_seconds(lambda: he.spot(video, eyes, scale * EYE_DISTANCE), 1)
     row("20 s of 540p; He's method, given the face's place", spot_seconds(video), peer, 3)
 
 

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from bench import mediapipe_setup
-from bench.harness import BASELINE, CDMER, best_seconds, cdmer, row
+from bench.harness import CDMER, best_seconds, cdmer, row
 from bench.recordings import MAN, WOMAN, cut_list, ffmpeg, long_recording
 
 # The peer, too, may measure the face on only every eighth frame, and it seeks between cuts.
@@ -27,7 +27,7 @@ def compare(name: str, video: Path, cuts: list[range], folder: Path, repeats: in
         1 / 1.5,
     )
 
-    peer = [*mediapipe_setup.peer_command(), "features", str(video), str(BASELINE), str(PEER_GAP)]
+    peer = [*mediapipe_setup.peer_command(), "features", str(video), str(PEER_GAP)]
     peer += [f"{first}-{last}" for first, last in ends]
     inner: list[float] = []
 

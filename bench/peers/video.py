@@ -1,7 +1,7 @@
-"""Video to landmarks or features with OpenCV, `mediapipe` and the NumPy baseline.
+"""Video to landmarks or features with OpenCV, `mediapipe` and NumPy.
 
 `landmarks VIDEO` prints each frame's points as JSON, with null where there is no face.
-`features VIDEO BASELINE EVERY [FIRST-LAST]...` prints the seconds that the cuts' features take,
+`features VIDEO EVERY [FIRST-LAST]...` prints the seconds that the cuts' features take,
 imports aside, with landmarks on every EVERY-th frame of a cut.
 """
 
@@ -41,6 +41,7 @@ def landmarks(mesh: Any, frame: Any) -> Any:
 
 
 def features(video: str, every: int, cuts: list[range]) -> None:
+    # This file runs as a script, in an environment of its own, so its folder is on the path.
     descriptors = importlib.import_module("descriptors")
     capture, mesh, position = cv2.VideoCapture(video), FaceMesh(), 0
     for cut in cuts:
@@ -64,8 +65,7 @@ def main(task: str, video: str, *rest: str) -> None:
         mesh = FaceMesh()
         json.dump([landmarks(mesh, frame) for frame in frames(video)], sys.stdout)
         return
-    baseline, every, *cuts = rest
-    sys.path.insert(0, baseline)
+    every, *cuts = rest
     ranges = [range(int(first) - 1, int(last)) for first, last in (cut.split("-") for cut in cuts)]
     start = time.perf_counter()
     features(video, int(every), ranges)
