@@ -9,13 +9,14 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 CDMER = ROOT / "target" / "release" / "cdmer"
+FETCHED = ROOT / "data"
 #: Several checkouts may share one copy of the public data, in a folder beside them.
 SHARED = ROOT.parent / "shared"
 
 
 def data_folder() -> Path:
     """The public data: the shared copy if there is one, or else what `cargo xtask fetch` got."""
-    return (SHARED if (SHARED / "data").is_dir() else ROOT) / "data"
+    return SHARED / "data" if (SHARED / "data").is_dir() else FETCHED
 
 
 DATA = data_folder()

@@ -14,7 +14,16 @@ NETWORKS = [
     "face_landmark/face_landmark.tflite",
 ]
 # Only what its face mesh needs. It pins an old NumPy, hence an environment of its own.
-DEPENDENCIES = ["absl-py", "attrs", "numpy<2", "opencv-python-headless<4.12", "protobuf<5"]
+DEPENDENCIES = [
+    "absl-py==2.5.1",
+    "attrs==26.2.0",
+    "numpy==1.26.4",
+    "opencv-python-headless==4.11.0.86",
+    "protobuf==4.25.9",
+]
+#: It has no wheel for a later Python. The networks can still be read out of an earlier one's.
+PYTHON = min(sys.version_info[:2], (3, 12))
+IS_RUNNABLE = sys.version_info[:2] == PYTHON
 
 
 def pip(*arguments: str | Path) -> None:
@@ -23,7 +32,8 @@ def pip(*arguments: str | Path) -> None:
 
 def wheel() -> Path:
     if not any(HOME.glob("*.whl")):
-        pip("download", "--no-deps", "--dest", HOME, "mediapipe==0.10.21")
+        version = "--python-version={}.{}".format(*PYTHON)
+        pip("download", "--no-deps", version, "--dest", HOME, "mediapipe==0.10.21")
     return next(HOME.glob("*.whl"))
 
 
@@ -41,6 +51,8 @@ def models() -> Path:
 @cache
 def peer_command() -> list[str]:
     """Runs `peers/video.py` where it can import the package."""
+    if not IS_RUNNABLE:
+        raise RuntimeError("the mediapipe peer needs Python 3.12 or earlier")
     environment = HOME / "venv"
     python, ready = environment / "bin" / "python", environment / "ready"
     if not ready.exists():

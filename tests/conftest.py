@@ -6,7 +6,12 @@ import subprocess
 
 import pytest
 
+from bench.fetch.sources import SOURCES
 from bench.harness import DATA, ROOT, SHARED
+
+# These are the likeliest not to be fetched, so only the tests that read them ask for them.
+FLOW = ["flow/casme2.npz", "flow/smic.npz"]
+LONG_VIDEO_SHEETS = ["annotations/code_final.xlsx", "annotations/SAMM_LongVideos_V2_Release.xlsx"]
 
 
 class Command:
@@ -46,14 +51,31 @@ def best_classes(result):
     return [result["classes"][scores.index(max(scores))] for scores in result["scores"]]
 
 
+def require(files):
+    """Skips aloud without these files of the public data, unless CI was given a shared copy."""
+    if missing := [file for file in files if not (DATA / file).is_file()]:
+        if os.environ.get("CI") and SHARED.exists():
+            pytest.fail(f"{DATA / missing[0]} is missing")
+        pytest.skip(f"needs data/{missing[0]}: run `cargo xtask fetch`")
+
+
 @pytest.fixture(scope="session")
 def data():
-    """The folder of real data, which is not part of the repository."""
-    if not DATA.is_dir():
-        if os.environ.get("CI") and SHARED.exists():
-            pytest.fail(f"{SHARED / 'data'} is missing")
-        pytest.skip("needs the public data: run `cargo xtask fetch`")
+    """The folder of the public data, which is not part of the repository."""
+    require(it.file for it in SOURCES if it.file not in FLOW + LONG_VIDEO_SHEETS)
     return DATA
+
+
+@pytest.fixture(scope="session")
+def flow_files(data):
+    """The flow images of CASME II and of SMIC."""
+    require(FLOW)
+    return [data / file for file in FLOW]
+
+
+@pytest.fixture(scope="session")
+def long_video_sheets(data):
+    require(LONG_VIDEO_SHEETS)
 
 
 @pytest.fixture(scope="session", autouse=True)

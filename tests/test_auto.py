@@ -21,7 +21,9 @@ pytestmark = pytest.mark.usefixtures("data")
         ("coil", 85),
     ],
 )
-def test_with_no_options(family, least):
+def test_with_no_options(request, family, least):
+    if "flow" in family:
+        request.getfixturevalue("flow_files")
     assert np.mean(accuracy.scores(family)) >= least
 
 
@@ -43,13 +45,13 @@ def test_small_and_skewed_targets():
     assert accuracy.negatives_alone() >= 55
 
 
-def test_classes_that_are_no_movements_lose_at_most_a_point():
+def test_classes_that_are_no_movements_lose_at_most_a_point(flow_files):
     taught, alone = accuracy.unrelated_classes(seeds=4)
     assert 45 < alone < 99 and taught >= alone - 1
 
 
 @pytest.mark.parametrize("crop", [(3, 1), (1.5, 0.75)])
-def test_another_crop_is_found_without_labels(crop):
+def test_another_crop_is_found_without_labels(flow_files, crop):
     fit = accuracy.fitted("-", accuracy.recropped("s", *crop))
     assert "crop" in fit.account_
     assert accuracy.mean_f1(accuracy.database("s")[1], fit.transduction_) >= 62

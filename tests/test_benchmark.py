@@ -227,8 +227,8 @@ def test_loso_equals_a_scikit_learn_loop_with_the_training_statistics(cli, norma
     assert cell["metrics"]["mean_f1"] == pytest.approx(mean_f1(A["y"], cell["predictions"]))
 
 
-def test_composite_on_the_flow_features_equals_a_scikit_learn_loop(cli, data):
-    parts = [np.load(data / "flow" / f"{name}.npz") for name in ("casme2", "smic")]
+def test_composite_on_the_flow_features_equals_a_scikit_learn_loop(cli, data, flow_files):
+    parts = [np.load(file) for file in flow_files]
     X, y, subjects = (np.concatenate([part[k] for part in parts]) for k in ("X", "y", "subject"))
     run = ["benchmark", data / "flow", "--protocol", "composite", "--methods", "svm"]
     (cell,) = cli.json(*run, "--normalize=none")["results"]

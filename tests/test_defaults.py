@@ -7,8 +7,8 @@ from quick_methods import QUICK
 
 
 @pytest.fixture(scope="module")
-def flow(data):
-    return [np.load(data / "flow" / f"{name}.npz") for name in ("casme2", "smic")]
+def flow(flow_files):
+    return [np.load(file) for file in flow_files]
 
 
 @pytest.mark.parametrize("method", QUICK)

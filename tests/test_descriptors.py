@@ -132,7 +132,7 @@ def found_and_given(cli, folder, clips, apexes):
     return zip(flows[::2], flows[1::2], strict=True)
 
 
-def test_the_apex_is_found_through_drift_noise_light_and_a_blink(cli, data, tmp_path):
+def test_the_apex_is_found_through_drift_noise_light_and_a_blink(cli, flow_files, tmp_path):
     trials = [trial(seed) for seed in range(1000, 1060)]
     pairs = found_and_given(cli, tmp_path, [t.frames for t in trials], [t.apex for t in trials])
     assert np.mean([np.corrcoef(pair)[0, 1] >= 0.9 for pair in pairs]) >= 0.95

@@ -56,6 +56,7 @@ def first_frame(video):
     return cv2.cvtColor(cv2.VideoCapture(str(video)).read()[1], cv2.COLOR_BGR2GRAY)
 
 
+@pytest.mark.skipif(not mediapipe_setup.IS_RUNNABLE, reason="mediapipe needs Python 3.12 or before")
 @pytest.mark.parametrize(("video", "frames"), [(MAN, 72), (WOMAN, 472), (MAN_THEN_CARTOON, 72)])
 def test_landmarks_agree_with_mediapipe(cli, tmp_path, video, frames):
     clips = cut_list(tmp_path / "cuts.csv", video, [(1, frames)])

@@ -403,9 +403,9 @@ def test_published_features_are_refused_beside_others_of_their_width(cli, clips,
     refused_everywhere(cli, next(data.glob("lbptop/*VIS*")), target, "radius is . against .")
 
 
-def test_real_sources_in_another_order_are_found_and_no_others(data):
+def test_real_sources_in_another_order_are_found_and_no_others(data, flow_files):
     C, N, V = cdmer.load(*sorted(data.glob("lbptop/*.mat")))
-    for first, second in ((C, V), (C, N), (V, N), cdmer.load(*sorted(data.glob("flow/*.npz")))):
+    for first, second in ((C, V), (C, N), (V, N), cdmer.load(*flow_files)):
         classes, indices = np.unique(second.y, return_inverse=True)
         domains = np.repeat([0, 1], [len(first.y), len(second.y)])
         X = np.vstack([first.X, second.X])

@@ -18,8 +18,8 @@ NETWORKS = ["ststnet", "off-apexnet", "sssnet"]
 
 
 @pytest.fixture(scope="module")
-def files(data):
-    return [data / "flow" / f"{name}.npz" for name in ("smic", "casme2")]
+def files(flow_files):
+    return flow_files[::-1]
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ TREES = ["casme", "four_dme", "mmew", "dfme", "casme3", "casme_squared", "samm_l
 
 
 @pytest.fixture(scope="module")
-def downloads(tmp_path_factory, data):
+def downloads(tmp_path_factory, data, long_video_sheets):
     """Their folders' names say nothing of what they hold."""
     root = tmp_path_factory.mktemp("downloads")
     folders = {name: root / f"unpacked {index}" for index, name in enumerate(TREES)}

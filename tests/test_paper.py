@@ -282,8 +282,8 @@ def test_transform_of_a_regression_in_a_pipeline_and_after_a_change():
     assert not hasattr(cdmer.SVM(), "transform")
 
 
-def test_seeds_reach_our_networks(data):
-    inputs, row = sorted((data / "flow").glob("*.npz")), "ststnet:epochs=1"
+def test_seeds_reach_our_networks(flow_files):
+    inputs, row = flow_files, "ststnet:epochs=1"
     methods = [row, f"{row}:seed=1"]
     seeded = cdmer.benchmark(inputs, row, tasks="C:H", seeds=2).details["results"][0]
     alone = cdmer.benchmark(inputs, methods, tasks="C:H").details["results"]

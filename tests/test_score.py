@@ -29,7 +29,9 @@ def score(cli, tmp_path):
 
 @pytest.mark.parametrize("from_sheet", [False, True])
 @pytest.mark.parametrize("name", PUBLISHED)
-def test_the_baseline_gets_its_published_counts(cli, data, name, from_sheet):
+def test_the_baseline_gets_its_published_counts(request, cli, data, name, from_sheet):
+    if from_sheet:
+        request.getfixturevalue("long_video_sheets")
     table, found = (data / "spotting" / f"{name}-{part}.csv" for part in ("truth", "mdmd"))
     truth = data / "annotations" / SHEETS[name] if from_sheet else table
     score = cli.json("score", "--truth", truth, found)

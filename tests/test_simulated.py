@@ -15,8 +15,8 @@ EMOTIONS = ["negative", "positive", "surprise"]
 
 
 @pytest.fixture(scope="module")
-def flow(data):
-    return data / "flow" / "casme2.npz", data / "flow" / "smic.npz"
+def flow(flow_files):
+    return flow_files
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +71,7 @@ def test_none_holds_for_any_method_model_and_feature_file(cli, clips, tmp_path):
     assert result["predictions"] == labels and result["metrics"]["accuracy"] == 1
 
 
-def test_real_video_that_measured_flow_moves(data, models):
+def test_real_video_that_measured_flow_moves(flow_files, models):
     moved, at_rest = accuracy.on_video("neutral_webcam.mp4", 10, averaged=3)
     assert moved >= 85 and at_rest >= 90
 

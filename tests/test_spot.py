@@ -208,7 +208,7 @@ def test_a_folder_of_frames_needs_its_rate_and_keeps_its_numbers(cli, tmp_path):
     assert cli.json("check", tmp_path / "e.csv")["clips"] == len(ours)
 
 
-def test_an_uncut_database_is_scored(cli, data, tmp_path):
+def test_an_uncut_database_is_scored(cli, data, long_video_sheets, tmp_path):
     root = tmp_path / "CASME_sq"
     write_clip(root / "rawpic" / "s15" / "15_0101disgustingteeth", grey_frames(MAN), "img{}.jpg")
     shutil.copy(data / "annotations" / "code_final.xlsx", root)

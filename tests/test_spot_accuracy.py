@@ -27,7 +27,7 @@ def spotted(cli, folder, rest, pictures, *options):
 
 
 @pytest.mark.parametrize(("peaks", "least"), [(STRONG, 0.92), (WEAK, 0.65)])
-def test_measured_flow_on_a_real_face_is_found(cli, tmp_path, peaks, least):
+def test_measured_flow_on_a_real_face_is_found(cli, flow_files, tmp_path, peaks, least):
     truths = events(WEBCAM, 45, peaks, seed=7)
     found = spotted(cli, tmp_path, WEBCAM, frames(WEBCAM, 45, truths))
     assert f1([(event["onset"], event["offset"]) for event in found], truths) >= least

@@ -135,9 +135,9 @@ def test_what_cannot_give_units_is_refused(cli):
 
 
 @pytest.fixture
-def casme2(data):
+def casme2(data, flow_files):
     """The public flow, with the sheet's units."""
-    flow = np.load(data / "flow" / "casme2.npz")
+    flow = np.load(flow_files[0])
     sheet = openpyxl.load_workbook(data / "annotations" / "CASME2-coding-20140508.xlsx").active
     coded = {(f"sub{row[0]}", row[1]): str(row[7]) for row in sheet.values}
     units = [coded[clip] for clip in zip(flow["subject"], flow["clip"], strict=True)]

@@ -80,8 +80,12 @@ def tca(source: np.ndarray, labels: np.ndarray, target: np.ndarray, dimension: i
     kernel = joint_kernel(source, target)
     shift, spread = delta(kernel, len(source)), kernel - kernel.mean(1)[:, None]
     cost = np.identity(len(kernel)) + shift[:, None] * shift
-    components = eigh(spread @ spread.T, cost)[1][:, -dimension:]
-    train, test = np.split(kernel @ components / np.hypot.reduce(components), [len(source)])
+    # LAPACK's partial solver is the faster one only for a small share of the vectors.
+    n = len(kernel)
+    subset = (n - dimension, n - 1) if 30 * dimension < n else None
+    components = eigh(spread @ spread.T, cost, subset_by_index=subset)[1][:, -dimension:]
+    components /= np.linalg.norm(components, axis=0)
+    train, test = np.split(kernel @ components, [len(source)])
     return svm(train, labels, test)
 
 

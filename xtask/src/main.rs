@@ -1,4 +1,5 @@
 //! `cargo xtask test` runs every check and test; `cargo xtask bench [SUITE]...` the benchmarks.
+//! `cargo xtask fetch` gets the public data that both read into `data/`.
 //! `cargo xtask stubs` writes the Python classifiers' type stubs from the registry.
 //!
 //! The video tests run again for each folder with an ffmpeg in `OTHER_FFMPEGS`, a list like `PATH`.
@@ -14,9 +15,10 @@ fn main() -> ExitCode {
     let outcome = match arguments.split_first() {
         Some((task, [])) if task == "test" => test(),
         Some((task, suites)) if task == "bench" => bench(suites),
+        Some((task, [])) if task == "fetch" => fetch(),
         Some((task, [])) if task == "stubs" => stubs(),
         _ => {
-            eprintln!("usage: cargo xtask test | bench [SUITE]... | stubs");
+            eprintln!("usage: cargo xtask test | bench [SUITE]... | fetch | stubs");
             return ExitCode::from(2);
         }
     };
@@ -60,6 +62,12 @@ fn bench(suites: &[String]) -> Result<()> {
     let python = python_environment(&sh)?;
     build_and_install(&sh, &python)?;
     cmd!(sh, "{python} -m bench {suites...}").run()
+}
+
+fn fetch() -> Result<()> {
+    let sh = workspace_shell()?;
+    let python = python_environment(&sh)?;
+    cmd!(sh, "{python} -m bench.fetch").run()
 }
 
 fn stubs() -> Result<()> {

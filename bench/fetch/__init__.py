@@ -1,0 +1,1 @@
+"""Fetches the public data that `sources.csv` lists: `cargo xtask fetch`."""
