@@ -58,7 +58,7 @@ def fetch(sources: Sequence[Source], data: Path, host: str) -> dict[str, str]:
     """Gets each file that is absent or damaged, in order. Returns those it could not, and why."""
     data.mkdir(exist_ok=True)
     wanted = [source for source in sources if not is_right(data / source.file, source)]
-    failures = {}
+    failures: dict[str, str] = {}
     for (repository, commit), group in groupby(wanted, lambda it: (it.repository, it.commit)):
         print(f"fetching from {repository} at {commit[:8]}", flush=True)
         members = list(group)
