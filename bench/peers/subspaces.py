@@ -76,14 +76,25 @@ def gfk(source: np.ndarray, labels: np.ndarray, target: np.ndarray, dimension: i
     return svm(source @ root.T, labels, target @ root.T)
 
 
+def leading_eigenvectors(matrix: np.ndarray, count: int) -> np.ndarray:
+    """LAPACK's partial solver is the faster one only for a few vectors of a large matrix."""
+    n = len(matrix)
+    if n > max(500, 30 * count):
+        return np.asarray(eigh(matrix, subset_by_index=(n - count, n - 1))[1])
+    return np.asarray(np.linalg.eigh(matrix).eigenvectors[:, -count:])
+
+
 def tca(source: np.ndarray, labels: np.ndarray, target: np.ndarray, dimension: int) -> np.ndarray:
     kernel = joint_kernel(source, target)
-    shift, spread = delta(kernel, len(source)), kernel - kernel.mean(1)[:, None]
-    cost = np.identity(len(kernel)) + shift[:, None] * shift
-    # LAPACK's partial solver is the faster one only for a small share of the vectors.
-    n = len(kernel)
-    subset = (n - dimension, n - 1) if 30 * dimension < n else None
-    components = eigh(spread @ spread.T, cost, subset_by_index=subset)[1][:, -dimension:]
+    shift = delta(kernel, len(source))
+    stretch = np.sqrt(1 + shift @ shift)
+
+    def whitened(columns: np.ndarray) -> np.ndarray:
+        """Times (δδᵀ + I)^(−1/2), which makes the eigenproblem an ordinary one."""
+        return np.asarray(columns - np.outer(shift, shift @ columns / (stretch * (1 + stretch))))
+
+    spread = whitened(kernel - kernel.mean(1)[:, None])
+    components = whitened(leading_eigenvectors(spread @ spread.T, dimension))
     components /= np.linalg.norm(components, axis=0)
     train, test = np.split(kernel @ components, [len(source)])
     return svm(train, labels, test)
