@@ -1,6 +1,7 @@
 """Runs each `cdmer` command in the manual's `sh` blocks, a page at a time, in order.
 
-The folders are miniatures, so this shows that the commands run, not what they score.
+The folders are miniatures, so this shows that the commands run, not what they score. The tutorials
+run on the inputs that they name, and must print what they show.
 """
 
 import os
@@ -18,9 +19,10 @@ import scipy.io
 import trees
 from conftest import ROOT
 
-from bench.recordings import MAN, filtered
+from bench.recordings import MAN, WOMAN, filtered
 
 PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
+TUTORIALS = [page for page in PAGES if page.name.startswith("tutorial-")]
 CLASSES = {"negative": "disgust", "positive": "happiness", "surprise": "surprise"}
 
 
@@ -28,6 +30,19 @@ def commands(page):
     blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
     lines = "".join(blocks).replace("\\\n", " ").splitlines()
     return [line for line in lines if line.startswith("cdmer ")]
+
+
+def run(cli, command, folder):
+    path = f"{cli.path.parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", command],
+        cwd=folder,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, f"{command}\n{done.stderr}"
+    return done.stdout
 
 
 def write_databases(root):
@@ -79,15 +94,26 @@ def furnished(cli, data, tmp_path_factory):
     return root
 
 
-@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
-def test_the_commands_run(cli, furnished, models, page, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "page", [it for it in PAGES if commands(it) and it not in TUTORIALS], ids=lambda page: page.name
+)
+def test_the_commands_run(cli, furnished, models, page, tmp_path):
     shutil.copytree(furnished, tmp_path, dirs_exist_ok=True)
-    monkeypatch.setenv("PATH", str(cli.path.parent), prepend=os.pathsep)
     for command in commands(page):
-        done = subprocess.run(
-            ["bash", "-o", "pipefail", "-c", command], cwd=tmp_path, capture_output=True, text=True
-        )
-        assert done.returncode == 0, f"{command}\n{done.stderr}"
+        run(cli, command, tmp_path)
+
+
+@pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.name)
+def test_a_tutorial_prints_what_it_shows(cli, data, models, page, tmp_path):
+    """A `text` block straight after a command is its output, with `…` for lines left out."""
+    shutil.copy(WOMAN, tmp_path / "interview.mp4")
+    (tmp_path / "features").symlink_to(data / "lbptop")
+    steps = re.findall(r"```sh\n(.*?)```(?:\n\n```text\n(.*?)```)?", page.read_text(), re.DOTALL)
+    assert any(shown for _, shown in steps)
+    for command, shown in steps:
+        printed = run(cli, command, tmp_path)
+        for part in shown.split("…\n"):
+            assert part in printed, f"{command}{printed}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
