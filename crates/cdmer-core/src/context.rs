@@ -65,7 +65,14 @@ impl Context {
 
     /// Runs `work` so that its parallel iterators use this context's threads.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.pool.install(work)
+        let (mut work, mut result) = (Some(work), None);
+        self.install_erased(&mut || result = work.take().map(|work| work()));
+        result.expect("the pool has run it")
+    }
+
+    /// Not generic, so that the pool's machinery is compiled once.
+    fn install_erased(&self, work: &mut (dyn FnMut() + Send)) {
+        self.pool.install(work);
     }
 
     /// The number of threads.

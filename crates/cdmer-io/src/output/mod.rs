@@ -159,6 +159,11 @@ impl Output {
         &self,
         fill: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
     ) -> Result<Staged<'_>> {
+        self.stage_erased(Box::new(fill))
+    }
+
+    /// Not generic, so that it is compiled once.
+    fn stage_erased(&self, fill: Fill) -> Result<Staged<'_>> {
         let fill = |file: &File| {
             let mut writer = BufWriter::with_capacity(1 << 16, file);
             fill(&mut writer)?;
@@ -185,6 +190,8 @@ impl Output {
         Draft::any_exists()
     }
 }
+
+type Fill<'a> = Box<dyn FnOnce(&mut BufWriter<&File>) -> io::Result<()> + 'a>;
 
 /// Such a path, after the shell's `>>`, leads to a file that was meant to be added to.
 fn is_redirection(path: &Path) -> bool {
