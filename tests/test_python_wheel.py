@@ -1,22 +1,15 @@
-"""The built wheel, in a fresh environment outside the checkout, on synthetic data."""
+"""The built wheel, in a fresh environment outside the checkout, and the sdist."""
 
-import json
+import re
 import subprocess
 import sys
-from pathlib import Path
 
-import numpy as np
-from synthetic import XS, XT, YS
+from conftest import ROOT
 
-WHEELS = Path(__file__).resolve().parent.parent / "target" / "wheels"
-MAIN_JOB = """
-import json, cdmer
-source, target = cdmer.load("source.npz", "target.npz")
-print(json.dumps(cdmer.Auto().fit(source.X, source.y).predict(target.X).tolist()))
-"""
+WHEELS = ROOT / "target" / "wheels"
 
 
-def test_the_wheel_gives_the_package_and_the_command(cli, tmp_path):
+def test_the_wheel_spots_adapts_and_benchmarks(models, tmp_path):
     def run(*command):
         return subprocess.check_output(command, cwd=tmp_path, text=True)
 
@@ -27,13 +20,31 @@ def test_the_wheel_gives_the_package_and_the_command(cli, tmp_path):
     run(*pip, "install", "--quiet", "--no-compile", wheel)
     assert "Requires: numpy, scikit-learn\n" in run(*pip, "show", "cdmer")
 
-    np.savez(tmp_path / "source", X=XS, y=YS)
-    np.savez(tmp_path / "target", X=XT)
-    adapt = ["adapt", "--source", "source.npz", "--target", "target.npz"]
-    expected = cli.json(*adapt, cwd=tmp_path)["predictions"]
-    assert json.loads(run(programs / "python", "-I", "-c", MAIN_JOB)) == expected
-    assert json.loads(run(programs / "cdmer", *adapt, "--json"))["predictions"] == expected
+    assert str(programs / "cdmer") in run(programs / "python", "-I", ROOT / "tests" / "smoke.py")
     assert subprocess.run([programs / "cdmer", "adopt"], capture_output=True).returncode == 2
+
+
+def test_the_sdist_has_every_source_file_and_its_locked_versions(tmp_path):
+    sdist = [sys.executable, "-m", "maturin", "sdist", "--out", tmp_path]
+    subprocess.run(sdist, cwd=ROOT, check=True)
+    subprocess.run(
+        ["tar", "-xf", next(tmp_path.glob("*.tar.gz")), "--strip-components=1"],
+        cwd=tmp_path,
+        check=True,
+    )
+    tracked = subprocess.check_output(
+        ["git", "ls-files", "crates", "python", "LICENSE"], cwd=ROOT, text=True
+    )
+    assert [name for name in tracked.splitlines() if not (tmp_path / name).is_file()] == []
+
+    def versions():
+        return set(
+            re.findall(r"name = (.*)\nversion = (.*)", (tmp_path / "Cargo.lock").read_text())
+        )
+
+    locked = versions()
+    subprocess.run(["cargo", "tree", "--offline"], cwd=tmp_path, check=True)
+    assert versions() <= locked
 
 
 def test_the_command_starts_without_numpy():
