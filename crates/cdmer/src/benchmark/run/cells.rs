@@ -7,6 +7,7 @@ use cdmer_core::{Context, Error, Layout, Result};
 use cdmer_learn::{Rule, Simulation, Step};
 use serde_json::json;
 
+use super::build_id::build_id;
 use super::builtin::Builtin;
 use super::eta::Eta;
 use super::finished::Finished;
@@ -206,11 +207,7 @@ impl CellRunner<'_> {
                 ])
             })
             .collect();
-        // The linker's id changes with any code, which a version number does not.
-        Some(
-            json!([buildid::build_id()?, sources, targets, folds, made, task.units, row, rule])
-                .to_string(),
-        )
+        Some(json!([build_id()?, sources, targets, folds, made, task.units, row, rule]).to_string())
     }
 
     /// Each cell starts from the features as loaded, so its time does not depend on the other rows.

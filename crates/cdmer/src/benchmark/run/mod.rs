@@ -1,5 +1,6 @@
 //! Fills the cells of a plan, and scores them.
 
+mod build_id;
 mod builtin;
 mod cells;
 mod eta;
