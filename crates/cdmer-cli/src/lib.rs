@@ -6,6 +6,8 @@ mod flags;
 mod global;
 mod scores;
 mod units;
+#[cfg(windows)]
+mod wildcards;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -33,6 +35,8 @@ struct Cli {
 
 /// Runs a command line, program name first, and returns the exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    #[cfg(windows)]
+    let arguments = arguments.into_iter().flat_map(wildcards::expand);
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(error) => {
