@@ -52,6 +52,9 @@ impl Output {
                 return refuse("it is read-only; name another file to write");
             }
             Ok(found) if !found.is_file() => (path.to_owned(), true),
+            Ok(_) if is_locked(path) => {
+                return refuse("another program has it open; close it there, or name another file");
+            }
             Ok(found) if found.len() > 0 && is_redirection(path) => {
                 return refuse("it leads to a file whose contents would be lost; name a new file");
             }
@@ -198,6 +201,13 @@ fn is_redirection(path: &Path) -> bool {
     ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream))
 }
 
+/// Windows will not replace a file that a program such as Excel holds open.
+fn is_locked(path: &Path) -> bool {
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+    let open = || File::options().append(true).open(path);
+    cfg!(windows) && open().is_err_and(|it| it.raw_os_error() == Some(ERROR_SHARING_VIOLATION))
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
@@ -277,6 +287,22 @@ mod tests {
         assert!(refusal(&link).contains("is an input"));
         assert!(refusal(folder.path()).contains("is a folder"));
         assert!(refusal(&folder.path().join("absent/a.csv")).contains("does not exist"));
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_file_that_is_held_open_is_refused_before_the_work() {
+        use std::os::windows::fs::OpenOptionsExt;
+        const FILE_SHARE_READ: u32 = 1;
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.csv");
+        fs::write(&path, "first").unwrap();
+        let held = File::options().write(true).share_mode(FILE_SHARE_READ).open(&path).unwrap();
+        let refusal = Output::check(&path, ANY, NO_INPUTS).unwrap_err().to_string();
+        assert!(refusal.contains("has it open"), "{refusal}");
+        drop(held);
+        Output::check(&path, ANY, NO_INPUTS).unwrap().write_bytes("second").unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"second");
     }
 
     #[test]
