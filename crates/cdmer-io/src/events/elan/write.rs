@@ -47,7 +47,7 @@ pub fn write(
         escaped(&path.chars().map(encode).collect::<String>())
     });
     let near = (near != absolute).then(|| format!(r#" RELATIVE_MEDIA_URL="./{near}""#));
-    let (absolute, near) = (absolute.trim_start_matches('/'), near.unwrap_or_default());
+    let (address, near) = (address_of(&absolute), near.unwrap_or_default());
     let Tiers { slots, xml, annotations } = tiers;
     let slot = |(time, n)| format!("<TIME_SLOT TIME_SLOT_ID=\"ts{n}\" TIME_VALUE=\"{time}\"/>\n");
     let slots: String = slots.into_iter().zip(1..).map(slot).collect();
@@ -64,7 +64,7 @@ pub fn write(
 {MARK}
 <ANNOTATION_DOCUMENT AUTHOR="cdmer" DATE="{date}" FORMAT="3.0" VERSION="3.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:noNamespaceSchemaLocation="http://www.mpi.nl/tools/elan/EAFv3.0.xsd">
 <HEADER MEDIA_FILE="" TIME_UNITS="milliseconds">
-<MEDIA_DESCRIPTOR MEDIA_URL="file:///{absolute}" MIME_TYPE="video/*"{near}/>
+<MEDIA_DESCRIPTOR MEDIA_URL="{address}" MIME_TYPE="video/*"{near}/>
 <PROPERTY NAME="lastUsedAnnotationId">{annotations}</PROPERTY>
 </HEADER>
 <TIME_ORDER>
@@ -73,6 +73,14 @@ pub fn write(
 </ANNOTATION_DOCUMENT>
 "#
     )
+}
+
+/// The `file:` address of an absolute path. A Windows share, `//server/…`, gives it a host.
+fn address_of(path: &str) -> String {
+    match path.strip_prefix("//").filter(|_| cfg!(windows)) {
+        Some(share) => format!("file://{share}"),
+        None => format!("file:///{}", path.trim_start_matches('/')),
+    }
 }
 
 #[derive(Default)]
@@ -130,4 +138,11 @@ impl Tiers {
              <ANNOTATION_VALUE>{value}</ANNOTATION_VALUE></{element}></ANNOTATION>\n"
         );
     }
+}
+
+#[test]
+#[cfg(windows)]
+fn a_drive_has_no_host_and_a_share_has_one() {
+    assert_eq!(address_of("C:/day 1/a.mp4"), "file:///C:/day 1/a.mp4");
+    assert_eq!(address_of("//lab/videos/a.mp4"), "file://lab/videos/a.mp4");
 }
