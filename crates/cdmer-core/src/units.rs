@@ -171,8 +171,13 @@ impl FromStr for Units {
             let shown: String = written.chars().take(40).collect();
             Error::data(format!("`{shown}` is no list of action units; write them as in 4+7+R12"))
         };
-        // A spreadsheet or pandas may have stored a lone unit as a number.
-        let text = text.parse::<f64>().map_or(text, |number| number.to_string());
+        // A spreadsheet or pandas may have stored a lone unit as a number. In `4E+1`, though, the
+        // E is a strength.
+        let text = match text.parse::<f64>() {
+            Ok(number) if number < 0.0 => return Err(refuse()),
+            Ok(number) if !text.contains('e') => number.to_string(),
+            _ => text,
+        };
         let tokens = tokens(&text);
         let is_decimal = |t: &[&str]| is_number(t[0]) && t[1] == "." && is_number(t[2]);
         let only_words = text.contains(char::is_alphabetic) && !tokens.iter().any(|t| is_number(t));
@@ -297,6 +302,8 @@ mod tests {
         for (written, meant) in [
             ("7+4", "4+7"),
             ("12.0", "12"),
+            ("4E+1", "1+4"),
+            ("1E+2", "1+2"),
             ("AU01 AU02, au4;9", "1+2+4+9"),
             ("４，Ｒ１２、７", "4+7+R12"),
             ("R12+L14", "R12+L14"),
@@ -319,7 +326,7 @@ mod tests {
             assert_eq!(units.to_string(), meant, "{written}");
             assert_eq!(meant.parse::<Units>().unwrap(), units);
         }
-        for unclear in ["happy", "4.7", "4,7.1", "412", "2024-04-07"] {
+        for unclear in ["happy", "4.7", "4,7.1", "412", "2024-04-07", "-1"] {
             assert!(unclear.parse::<Units>().is_err(), "{unclear}");
         }
     }
