@@ -3,11 +3,15 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::{Error, Remedy, Result};
 
 /// One spelling for each class: `1`, `1.0` and ` 01` all become `1`, and `Positive` `positive`.
 pub fn canonical_label(text: &str) -> String {
-    let text = text.trim();
+    // An accent may be stored as one character or two, and a letter typed at full width.
+    let composed = (!text.is_ascii()).then(|| text.nfkc().collect::<String>());
+    let text = composed.as_deref().unwrap_or(text).trim();
     if let Ok(whole) = text.parse::<i128>() {
         return whole.to_string();
     }
@@ -120,6 +124,8 @@ mod tests {
         }
         assert_eq!(canonical_label("-0.0"), "0");
         assert_eq!(canonical_label(" Surprise"), "surprise");
+        assert_eq!(canonical_label("Ne\u{301}gatif"), "n\u{e9}gatif");
+        assert_eq!(canonical_label("ｆｅａｒ"), "fear");
     }
 
     #[test]
