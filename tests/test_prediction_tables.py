@@ -42,6 +42,10 @@ def test_such_a_table_is_a_list_whose_guesses_are_no_labels(cli, adapt, tmp_path
     extract = ["extract", "t.csv", "--face", "none", "--skip-bad", "-o", "f.npz"]
     assert "guesses" in cli.run(*extract, cwd=tmp_path).stderr
     assert cli.json("check", tmp_path / "f.npz")["classes"] == {}
+    pd.read_csv(tmp_path / "t.csv").rename(columns=str.title).to_csv(
+        tmp_path / "T2.csv", index=False
+    )
+    assert "guesses" in cli.run("extract", "T2.csv", *extract[2:], cwd=tmp_path).stderr
     pd.read_csv(tmp_path / "t.csv").assign(mine=1).to_csv(tmp_path / "t.csv", index=False)
     assert "not replaced" in adapt("--target", "cuts.csv", status=2).stderr
 

@@ -138,12 +138,13 @@ pub(super) fn read(path: &Path, tab: Option<&str>) -> Result<Database> {
 
 /// The column that shows a list's labels to be predictions, which must not be scored as true.
 fn guesses_in(header: &Record) -> Option<&str> {
-    let is_ours = header.cell(0) == "clip" && header.column(&["skipped"]).is_some();
+    let is_ours = header.column(&["clip"]) == Some(0) && header.column(&["skipped"]).is_some();
     let is_score = |name: &str| ["probability_", "score_"].iter().any(|it| name.starts_with(it));
     let is_spotted = header.column(&["strength"]).is_some();
-    header
-        .cells()
-        .find(|&name| (is_spotted && name == "probability") || (is_ours && is_score(name)))
+    header.cells().find(|name| {
+        let name = &name.to_lowercase();
+        (is_spotted && name == "probability") || (is_ours && is_score(name))
+    })
 }
 
 fn read_face(
