@@ -84,6 +84,20 @@ def test_other_programs_tables_are_read(score, found, options):
     assert (counts(result["micro"]), counts(result["macro"])) == ((1, 0, 0), (0, 2, 1))
 
 
+def test_paths_from_windows_name_the_same_videos(score):
+    rows = "video,kind,onset,offset s1{0}a.mp4,micro,1,9 s2{0}a.mp4,micro,21,29"
+    assert counts(score(rows.format("/"), rows.format("\\"))["micro"]) == (2, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"), [("1.100,1200,Macro", "the onset is `1.100`"), ("5,9,Mac", "type is `mac`")]
+)
+def test_a_sheets_unreadable_row_is_pointed_out(cli, score, row, cause):
+    sheet = f"Subject,Filename,Onset,Offset,Type 6,006_1_1,1,9,Micro 6,006_1_2,{row}"
+    done = score(sheet, "video,kind,onset,offset 006_1,micro,1,9", method=cli.run)
+    assert "line 3" in done.stderr and cause in done.stderr
+
+
 def test_finding_nothing_scores_zero(score):
     result = score("video,kind,onset,offset v,micro,1,9", "video,kind,onset,offset")
     assert result["overall"] == {"tp": 0, "fp": 0, "fn": 1, "f1": 0}
@@ -99,6 +113,8 @@ def test_finding_nothing_scores_zero(score):
         ("video,kind,onset,offset v,micro,1.5,2.5", "1.5s"),
         ("video,onset,offset v,1,9", "--frame-rate"),
         ("video,kind,onset,offset v,micro,1s,2s", "--frame-rate"),
+        ('video,kind,onset,offset v,micro,"1,000","2,000"', "the onset is `1,000`"),
+        ("video,kind,onset,offset v,micro,1,9 Total,,1,9", "line 3: it adds up"),
         ("a,b 1,2", "lacks the columns"),
     ],
 )

@@ -12,6 +12,8 @@ use super::tree::{Place, Tree};
 use super::{Database, DatabaseOptions, Entry, LabelSet, Mark, Recording, TrueInterval};
 use crate::table::Table;
 
+const NO_INTERVAL: &str = "it needs an onset, and an offset that is not before it";
+
 /// How a database lays out its folders and its sheet.
 pub(super) struct Coded {
     /// The path of a frame, for errors to show.
@@ -80,11 +82,11 @@ impl Coded {
         Ok(None)
     }
 
-    /// The recordings that a sheet names, with no frames on disk. Empty if it is not this
-    /// database's, or the database is not uncut.
-    pub fn recordings_in(&self, tabs: &[Table]) -> Vec<Recording> {
+    /// The recordings that a sheet names, with no frames on disk, and why any rows were not read.
+    /// Empty if it is not this database's, or the database is not uncut.
+    pub fn recordings_in(&self, tabs: &[Table]) -> (Vec<Recording>, Option<String>) {
         let sheets = self.recording_id.and_then(|_| (self.rows)(tabs).ok()).unwrap_or_default();
-        self.recordings(&sheets, &OnDisk::new(), Path::new(""))
+        (self.recordings(&sheets, &OnDisk::new(), Path::new("")), unread_intervals(&sheets))
     }
 
     fn join(&self, database: &mut Database, sheets: &[Sheet], on_disk: &OnDisk, with_macro: bool) {
@@ -108,8 +110,7 @@ impl Coded {
                 id += &format!("-line{}", row.line);
                 fault = Some(format!("{name} is also on line {line}; remove one"));
             } else if self.recording_id.is_some() && interval(row).is_none() {
-                fault
-                    .get_or_insert("it needs an onset, and an offset that is not before it".into());
+                fault.get_or_insert(NO_INTERVAL.into());
             }
             let fault = fault.map(|cause| format!("{}, line {}: {cause}", sheet.place(), row.line));
             if row.kind == EventKind::Macro && !with_macro {
@@ -143,6 +144,7 @@ impl Coded {
             database.find(id, "it is on disk, but has no row in the sheet, and is not read");
         }
         database.recordings = self.recordings(sheets, on_disk, &database.root);
+        database.unread_intervals = self.recording_id.and_then(|_| unread_intervals(sheets));
         let mut paths: Vec<PathBuf> = sheets.iter().map(|sheet| sheet.path.clone()).collect();
         paths.dedup();
         (database.other_sheets, database.sheet) = (paths.split_off(1), paths.pop());
@@ -212,6 +214,20 @@ fn doubts(row: &Coding) -> impl Iterator<Item = String> {
     ]
     .into_iter()
     .flatten()
+}
+
+/// Counts the rows that give no true interval, and says why the first does not.
+fn unread_intervals(sheets: &[Sheet]) -> Option<String> {
+    let rows = sheets.iter().flat_map(|sheet| sheet.codings.iter().map(move |row| (sheet, row)));
+    let mut unread = rows.filter(|(_, row)| row.fault.is_some() || interval(row).is_none());
+    let (sheet, row) = unread.next()?;
+    Some(format!(
+        "the score leaves out {} of the sheet's rows, such as {}, line {}: {}",
+        1 + unread.count(),
+        sheet.place(),
+        row.line,
+        row.fault.as_deref().unwrap_or(NO_INTERVAL)
+    ))
 }
 
 fn interval(row: &Coding) -> Option<TrueInterval> {

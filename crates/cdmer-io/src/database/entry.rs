@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use cdmer_core::{Limits, Units};
 
-use crate::table::{Record, number};
+use crate::table::{Record, may_have_thousands, number};
 
 /// One clip of a database, before any frame is read.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -74,7 +74,8 @@ impl Mark {
             let seconds = text.split(':').try_fold(0.0, add);
             return seconds.filter(|_| text.matches(':').count() <= 2).map(Self::Seconds);
         }
-        amount(text).filter(|frame| frame.fract() == 0.0).map(|frame| Self::Frame(frame as u64))
+        let is_whole = |frame: &f64| frame.fract() == 0.0 && !may_have_thousands(text);
+        amount(text).filter(is_whole).map(|frame| Self::Frame(frame as u64))
     }
 }
 
@@ -135,7 +136,7 @@ mod tests {
         assert_eq!(Mark::parse("046.0"), Some(Mark::Frame(46)));
         assert_eq!(Mark::parse("1,5 s"), Some(Mark::Seconds(1.5)));
         assert_eq!(Mark::parse("1:01:01.5"), Some(Mark::Seconds(3661.5)));
-        for unclear in ["1.5", "-3", "inf", "0:00:01:12", "ten"] {
+        for unclear in ["1.5", "2,000", "-3", "inf", "0:00:01:12", "ten"] {
             assert_eq!(Mark::parse(unclear), None, "{unclear}");
         }
     }

@@ -108,6 +108,8 @@ pub struct Database {
     pub left_out: Vec<Entry>,
     /// The whole recordings, if it is an uncut database.
     pub recordings: Vec<Recording>,
+    /// Why some rows of its sheet are missing from those recordings' intervals, for a note.
+    pub unread_intervals: Option<String>,
     /// What a user should know about it.
     pub findings: Vec<Finding>,
 }
@@ -177,6 +179,7 @@ impl Database {
             clips: Vec::new(),
             left_out: Vec::new(),
             recordings: Vec::new(),
+            unread_intervals: None,
             findings: Vec::new(),
         }
     }
@@ -194,15 +197,15 @@ impl Database {
     }
 }
 
-/// The recordings and true intervals in the coding sheet of an uncut database, which need not be on
-/// disk. `None` for any other table.
-pub fn recordings_in_sheet(
-    path: &Path,
-) -> Result<Option<(&'static PublicDatabase, Vec<Recording>)>> {
+/// The uncut database whose coding sheet this is, with only its recordings and their intervals.
+/// They need not be on disk. `None` for any other table.
+pub fn uncut_from_sheet(path: &Path) -> Result<Option<Database>> {
     let tabs = Table::read_tabs(path)?;
-    let read = |public: &'static PublicDatabase| match public.labels {
-        LabelSource::Sheet(coded) => Some((public, coded.recordings_in(&tabs))),
-        LabelSource::Folders(_) => None,
+    let read = |public: &'static PublicDatabase| {
+        let LabelSource::Sheet(coded) = public.labels else { return None };
+        let (recordings, unread_intervals) = coded.recordings_in(&tabs);
+        let empty = Database::new(Kind::Public(public), public.name.into(), path);
+        Some(Database { recordings, unread_intervals, frame_rate: public.frame_rate, ..empty })
     };
-    Ok(PublicDatabase::all().filter_map(read).find(|(_, recordings)| !recordings.is_empty()))
+    Ok(PublicDatabase::all().filter_map(read).find(|it| !it.recordings.is_empty()))
 }

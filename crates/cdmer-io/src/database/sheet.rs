@@ -8,7 +8,7 @@ use super::entry::CutColumns;
 use super::listing::{NaturalKey, natural_key};
 use super::tree::subject_number;
 use super::{Cut, Mark, list};
-use crate::table::{Record, Table, number};
+use crate::table::{Record, Table, may_have_thousands, number};
 
 const EMOTIONS: &str = "anger contempt disgust fear happiness negative other others positive repression sadness surprise tense";
 const EMOTION_COLUMN: &[&str] = &["estimated emotion", "emotion", "label"];
@@ -129,7 +129,8 @@ impl CodingColumns {
             (row.cell(self.subject), row.cell(self.name), self.cut.cells(row));
         // Some sheets converted their frames from another rate, and write -1 for no apex.
         let frame = |text| {
-            number(text).filter(|n| (0.0..1e15).contains(n)).map(|n| Mark::Frame(n.round() as u64))
+            let is_frame = |n: &f64| (0.0..1e15).contains(n) && !may_have_thousands(text);
+            number(text).filter(is_frame).map(|n| Mark::Frame(n.round() as u64))
         };
         let [onset, apex, offset] = cells.map(frame);
         let is_unreadable = |&index: &usize| {
@@ -137,10 +138,14 @@ impl CodingColumns {
                 && frame(cells[index]).is_none()
                 && (index, cells[index]) != (1, "-1")
         };
+        let kind = canonical_label(cell(self.kind).unwrap_or_default());
+        let is_macro = kind.starts_with("macro");
         let fault = if subject_number(subject).is_none() {
             Some(format!("the subject is `{subject}`; write its number"))
         } else if name.is_empty() || name.contains(['/', '\\']) {
             Some(format!("`{name}` is not the name of a clip"))
+        } else if !(is_macro || kind.starts_with("micro") || kind.is_empty()) {
+            Some(format!("the type is `{kind}`; write micro or macro"))
         } else {
             let explain = |index: usize| {
                 format!(
@@ -151,7 +156,6 @@ impl CodingColumns {
             };
             (0..3).find(is_unreadable).map(explain)
         };
-        let is_macro = cell(self.kind).is_some_and(|kind| kind.to_lowercase().starts_with("macro"));
         Coding {
             line: row.line,
             subject: subject_number(subject).unwrap_or(0),

@@ -7,6 +7,12 @@ pub fn number(cell: &str) -> Option<f64> {
     cell.parse().ok().or_else(|| cell.replace(',', ".").replace('−', "-").parse().ok())
 }
 
+/// Whether a number's one mark may set its thousands apart, as in `1,100` or `2.000`.
+pub(crate) fn may_have_thousands(cell: &str) -> bool {
+    cell.split_once([',', '.'])
+        .is_some_and(|(before, after)| before.len() <= 3 && before != "0" && after.len() == 3)
+}
+
 /// A column's name without case, spaces or punctuation: `Onset Frame` gives `onsetframe`.
 pub fn column_key(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use cdmer_core::{Error, Remedy, Result};
 
-pub(crate) use cell::{clean, escape};
+pub(crate) use cell::{clean, escape, may_have_thousands};
 pub use cell::{column_key, number};
 pub use record::Record;
 pub(crate) use text::{LONGEST_LINE, text_rows};

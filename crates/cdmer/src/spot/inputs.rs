@@ -65,6 +65,7 @@ fn recordings<'a>(
         let paths = clips.iter().chain(left_out).map(|clip| &clip.path);
         return paths.map(|path| (path.display().to_string(), path, None)).collect();
     }
+    database.unread_intervals.iter().for_each(|note| context.note(note.clone()));
     let (present, absent): (Vec<_>, Vec<_>) = recordings.iter().partition(|it| it.path.exists());
     if let Some(first) = absent.first() {
         context.note(format!(

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use cdmer_core::{Context, Error, EventKind, Remedy, Result, canonical_label};
 use cdmer_io::database::{
-    Database, DatabaseOptions, LabelSet, Mark, Recording, is_video, recordings_in_sheet,
+    Database, DatabaseOptions, LabelSet, Mark, Recording, is_video, uncut_from_sheet,
 };
 use cdmer_io::events::EventRow;
 use cdmer_io::table::{Record, Table, column_key};
@@ -18,6 +18,8 @@ const ONSET: &[&str] = &["onset", "onset frame", "start", "start frame"];
 const OFFSET: &[&str] = &["offset", "offset frame", "end", "end frame"];
 const KIND: &[&str] = &["kind", "type", "expression type"];
 const LABEL: &[&str] = &["label", "emotion", "class"];
+/// What a spreadsheet writes for a video in a row of sums.
+const SUMS: &[&str] = &["total", "grandtotal", "sum"];
 /// The most seconds that a micro-expression lasts.
 const MICRO_SECONDS: f64 = 0.5;
 
@@ -71,21 +73,22 @@ pub fn score_files(
     context: &Context,
 ) -> Result<SpottingScore> {
     frame_rate.iter().try_for_each(|&rate| check_positive(rate, "frame_rate"))?;
-    let (recordings, own_rate) = if truth.is_dir() {
-        let Database { recordings, frame_rate, .. } =
-            Database::open(truth, &DatabaseOptions::default())?;
-        if recordings.is_empty() {
+    let uncut = if truth.is_dir() {
+        let database = Database::open(truth, &DatabaseOptions::default())?;
+        if database.recordings.is_empty() {
             return Err(Error::data("it is no uncut database; give a table").at(truth.display()));
         }
-        (recordings, frame_rate)
+        Some(database)
     } else {
-        let sheet = recordings_in_sheet(truth)?;
-        sheet.map_or((Vec::new(), None), |(public, recordings)| (recordings, public.frame_rate))
+        uncut_from_sheet(truth)?
     };
-    let rate = frame_rate.or(own_rate);
-    let truths = match &recordings[..] {
-        [] => read_table(truth, rate)?,
-        recordings => recordings.iter().flat_map(true_intervals).collect(),
+    let rate = frame_rate.or(uncut.as_ref().and_then(|it| it.frame_rate));
+    let truths = match uncut {
+        Some(Database { recordings, unread_intervals, .. }) => {
+            unread_intervals.into_iter().for_each(|note| context.note(note));
+            recordings.iter().flat_map(true_intervals).collect()
+        }
+        None => read_table(truth, rate)?,
     };
     let mut intervals = read_table(found, rate)?;
     rename_as(&truths, &mut intervals).map_err(|error| error.at(found.display()))?;
@@ -105,7 +108,7 @@ fn rename_as(truths: &[Interval], found: &mut [Interval]) -> Result<()> {
     // A table with no column of videos is of the one video that the other has.
     let is_unnamed = theirs.contains("") || ours.contains("");
     let key = |name: &str| {
-        let file = Path::new(name.rsplit(['/', '\\']).next().unwrap_or(name));
+        let file = Path::new(name.rsplit('/').next().unwrap_or(name));
         let stem = if is_video(file) { file.with_extension("") } else { file.to_owned() };
         if is_unnamed { String::new() } else { stem.to_string_lossy().to_lowercase() }
     };
@@ -161,6 +164,11 @@ fn read_table(path: &Path, rate: Option<f64>) -> Result<Vec<Interval>> {
             let remedy = Remedy::option("give the frames a second with", "frame_rate");
             rate.ok_or_else(|| refuse(need.into()).remedy(remedy))
         };
+        if video.is_some_and(|name| SUMS.contains(&&*column_key(name)))
+            && kind.is_none_or(str::is_empty)
+        {
+            return Err(refuse("it adds up the other rows, and is no interval; remove it".into()));
+        }
         let frame = |text: Option<&str>, name: &str| match text.and_then(Mark::parse) {
             Some(Mark::Frame(frame)) => Ok(frame),
             Some(Mark::Seconds(time)) => Ok((time
@@ -193,7 +201,9 @@ fn read_table(path: &Path, rate: Option<f64>) -> Result<Vec<Interval>> {
             return Err(refuse("it names no video; fill that in, or remove the row".into()));
         }
         let label = label.filter(|label| !label.is_empty()).map(canonical_label);
-        Ok(Interval { video: video.unwrap_or_default().into(), kind, onset, offset, label })
+        // A table made on Windows has backslashes.
+        let video = video.unwrap_or_default().replace('\\', "/");
+        Ok(Interval { video, kind, onset, offset, label })
     };
     rows.iter().filter(|row| !row.cells().eq(header.cells())).map(interval).collect()
 }

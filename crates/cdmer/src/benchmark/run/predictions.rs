@@ -83,7 +83,9 @@ impl Predictions {
             let (clip, label) = (row.cell(self.clip), canonical_label(row.cell(self.label)));
             let id =
                 part.map_or(clip.to_owned(), |part| format!("{}/{clip}", databases[part].name));
-            let Some(&position) = positions.get(&id) else {
+            // Ids that were joined as paths on Windows have backslashes.
+            let position = positions.get(&id).or_else(|| positions.get(&id.replace('\\', "/")));
+            let Some(&position) = position else {
                 let cause = format!(
                     "`{}` has no clip `{clip}`; its ids are like `{}`",
                     task.id, task.clips[0]
