@@ -6,8 +6,10 @@
 #![deny(missing_docs)]
 
 mod blocks;
+mod change;
 mod descriptors;
 mod extractor;
+mod lines;
 mod mix;
 mod motion;
 mod patterns;
@@ -15,8 +17,11 @@ mod planes;
 mod resize;
 mod settings;
 pub mod spot;
+mod tally;
 mod tim;
+mod whole_diagonals;
 
+pub use change::frame_change;
 pub use descriptors::{DESCRIPTORS, DescriptorInfo};
 pub use extractor::{Extractor, named_layout};
 pub use motion::is_still;

@@ -4,8 +4,8 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use std::ops::{Add, Mul, Sub};
 
 use cdmer_core::SignedPermutation;
-use fearless_simd::prelude::*;
-use fearless_simd::u8x64;
+
+use crate::lines::Lines;
 
 /// A neighbour this little below the centre equals it, but for rounding.
 const TIE: f32 = 5e-5;
@@ -37,6 +37,7 @@ struct Between {
 /// `f32` or `f64`: whichever rounds the levels by less than [`TIE`].
 pub(crate) trait Float<T>:
     Copy
+    + Default
     + PartialOrd
     + From<T>
     + From<f32>
@@ -75,42 +76,53 @@ impl Ring {
         }
     }
 
-    /// The codes of a run of voxels from `start`. `scratch` is memory to use again.
+    /// The codes of a run of voxels from `start`.
     #[inline(always)]
     pub fn codes<T: Copy + PartialOrd, F: Float<T>>(
         &self,
         levels: &[T],
         start: usize,
         codes: &mut [u8],
-        scratch: &mut Vec<F>,
+        lines: &mut Lines<F>,
+    ) {
+        self.diagonal_bits(levels, start, codes, lines);
+        self.add_other_bits(levels, start, codes);
+    }
+
+    /// Sets the codes to the bits of the neighbours that lie between voxels.
+    #[inline(always)]
+    pub fn diagonal_bits<T: Copy, F: Float<T>>(
+        &self,
+        levels: &[T],
+        start: usize,
+        codes: &mut [u8],
+        lines: &mut Lines<F>,
     ) {
         let n = codes.len();
-        let centres = &levels[start..][..n];
         if let Some([first, second]) = self.diagonals {
-            // Bilinear sampling in two steps, of which two neighbours share the first.
-            let (from, length) = (start - first.far, n + 2 * first.far);
-            // Each line starts on a cache line, so that no vector is stored across two.
-            let room = length.next_multiple_of(16);
-            scratch.resize(scratch.len().max(2 * room + 16), 0f32.into());
-            let skipped = scratch.as_ptr().align_offset(64).min(16);
-            let (before, after) = scratch[skipped..].split_at_mut(room);
-            let before = &mut before[..length];
-            blend(
-                &levels[from - second.near..],
-                &levels[from - second.far..],
-                second.share,
-                before,
+            let [[before], [after]] = lines.about(
+                levels,
+                start - first.far..start + n + first.far,
+                [second.near, second.far],
+                #[inline(always)]
+                |near, far, [line]| blend(near, far, second.share, line),
             );
-            blend(
-                &levels[from + second.near..],
-                &levels[from + second.far..],
-                second.share,
-                &mut after[..length],
-            );
-            diagonal_bits(centres, before, after, first, codes);
+            compare_diagonals(&levels[start..], before, after, first, codes);
         } else {
             codes.fill(0);
         }
+    }
+
+    /// Adds the bits of the neighbours that lie on voxels.
+    #[inline(always)]
+    pub fn add_other_bits<T: Copy + PartialOrd>(
+        &self,
+        levels: &[T],
+        start: usize,
+        codes: &mut [u8],
+    ) {
+        let n = codes.len();
+        let centres = &levels[start..][..n];
         for &[(w, a), (x, b), (y, c), (z, d)] in self.on_voxels.as_chunks().0 {
             let run = |offset| &levels[start.wrapping_add_signed(offset)..][..n];
             let (a, b, c, d) = (run(a), run(b), run(c), run(d));
@@ -137,7 +149,7 @@ fn blend<T: Copy, F: Float<T>>(near: &[T], far: &[T], share: f32, blended: &mut 
 
 /// `before` and `after` are the lines through the diagonal neighbours, from `far` before the run.
 #[inline(always)]
-fn diagonal_bits<T: Copy, F: Float<T>>(
+fn compare_diagonals<T: Copy, F: Float<T>>(
     centres: &[T],
     before: &[F],
     after: &[F],
@@ -174,19 +186,6 @@ impl Bins {
         let uniform: Vec<usize> = (0..1 << neighbours).filter(|&code| changes(code) <= 2).collect();
         let bin = |code| uniform.binary_search(&code).unwrap_or(uniform.len()) as u8;
         Self { of_code: std::array::from_fn(bin), count: uniform.len() + 1 }
-    }
-
-    /// Turns each code into its bin. The length is a multiple of 64.
-    #[inline(always)]
-    pub fn sort<S: Simd>(&self, simd: S, codes: &mut [u8]) {
-        let quarter = |i: usize| u8x64::from_slice(simd, &self.of_code[64 * i..][..64]);
-        let (a, b, c, d) = (quarter(0), quarter(1), quarter(2), quarter(3));
-        for codes in codes.as_chunks_mut().0 {
-            let whole = u8x64::load_array_ref(simd, codes);
-            let (low, high) =
-                (a.concat_swizzle_dyn(b, whole & 127), c.concat_swizzle_dyn(d, whole & 127));
-            whole.simd_lt(128).select(low, high).store_array(codes);
-        }
     }
 
     /// What happens to the bins when the ring is reflected so that bit p goes to `sum` − p.

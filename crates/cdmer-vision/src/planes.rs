@@ -1,21 +1,14 @@
 //! Block histograms on three orthogonal planes, for any code that a voxel has in a plane.
 
-use std::ops::Range;
-
 use cdmer_core::{BlockMap, Error, Result, Shows, SignedPermutation};
-use fearless_simd::Simd;
 
 use crate::blocks::{Blocks, Channel, push_shares};
 use crate::patterns::{Axis, Bins};
 use crate::settings::VolumeSettings;
+use crate::tally::{Counts, SLOTS, Tally};
 
-/// Room for one plane's bins in a cell. A power of two spares the bounds checks.
-const SLOTS: usize = 64;
-/// Codes are made for about this many voxels at a time, which stay in the first-level cache.
-const RUN: usize = 2048;
-
-/// The counts of each plane.
-type PlaneCounts = [[u32; SLOTS]; 3];
+/// Codes are made for about this many voxels at a time, so that the work stays in the cache.
+const RUN: usize = 6144;
 
 /// The clip's shape after interpolation, and the blocks over its centres: the voxels that lie a
 /// radius or more inside it.
@@ -73,54 +66,58 @@ impl Planes {
     /// Appends the histograms to `values`. `code(plane, start, codes)` writes the codes of a run of
     /// voxels from the index `start`.
     #[inline(always)]
-    pub fn histograms<S: Simd>(
+    pub fn histograms(
         &self,
-        simd: S,
         bins: &Bins,
         values: &mut Vec<f64>,
         mut code: impl FnMut(usize, usize, &mut [u8]),
     ) {
         let ([rows, columns], [x_radius, y_radius, t_radius]) = (self.size, self.radius);
+        let (height, width) = (rows - 2 * y_radius, columns - 2 * x_radius);
         let spans: Vec<_> = self.blocks.cells(1).collect();
-        let mut cells = vec![[[0; SLOTS]; 3]; self.blocks.cells(0).len() * spans.len()];
+        let mut tallies = [0, 1, 2].map(|_| Tally::new(&spans, self.blocks.cells(0).len()));
 
         // A run goes straight through the margins between rows, whose codes are not counted.
-        let band = RUN.div_ceil(columns);
-        let mut codes = [0, 1, 2].map(|_| vec![0u8; (band * columns).next_multiple_of(64)]);
-        for top in (0..rows - 2 * y_radius).step_by(band) {
-            let inside = top..(top + band).min(rows - 2 * y_radius);
-            for frame in t_radius..self.frames - t_radius {
-                let start = (frame * rows + y_radius + top) * columns + x_radius;
-                for (plane, codes) in codes.iter_mut().enumerate() {
-                    code(plane, start, &mut codes[..inside.len() * columns - 2 * x_radius]);
-                    bins.sort(simd, codes);
+        let band = height.div_ceil(height.div_ceil(RUN.div_ceil(columns)));
+        let (frames, run) = (self.frames - 2 * t_radius, (band * columns).next_multiple_of(64));
+        let mut codes = [0, 1, 2].map(|_| vec![0u8; frames * run]);
+        for top in (0..height).step_by(band) {
+            let inside = top..(top + band).min(height);
+            for frame in 0..frames {
+                let start = ((t_radius + frame) * rows + y_radius + top) * columns + x_radius;
+                // Whole vectors are quicker than fewer voxels, so a run ends late if it can.
+                let to_last_centre = (height - top) * columns - 2 * x_radius;
+                let length = (inside.len() * columns).next_multiple_of(64).min(to_last_centre);
+                // YT comes before XT, since it reads all the rows of other frames that XT does.
+                for (plane, codes) in codes.iter_mut().enumerate().rev() {
+                    code(plane, start, &mut codes[frame * run..][..length]);
                 }
-                for (cells, cell_rows) in
-                    cells.chunks_exact_mut(spans.len()).zip(self.blocks.cells(0))
-                {
+            }
+            for (tally, codes) in tallies.iter_mut().zip(&codes) {
+                for (cell_row, cell_rows) in self.blocks.cells(0).enumerate() {
                     for row in cell_rows.start.max(top)..cell_rows.end.min(inside.end) {
-                        let [xy, xt, yt] = &codes;
-                        let at = (row - top) * columns;
-                        count([&xy[at..], &xt[at..], &yt[at..]], &spans, cells);
+                        for codes in codes.chunks_exact(run) {
+                            tally.add(cell_row, &codes[(row - top) * columns..][..width], bins);
+                        }
                     }
                 }
             }
         }
-        self.pool(&cells, bins.count, values);
+        self.pool(tallies.each_mut().map(Tally::finish), bins.count, values);
     }
 
     /// Sums the cells into each grid's blocks.
     #[inline(always)]
-    fn pool(&self, cells: &[PlaneCounts], bins: usize, values: &mut Vec<f64>) {
+    fn pool(&self, planes: [&[Counts]; 3], bins: usize, values: &mut Vec<f64>) {
         let across = self.blocks.cells(1).len();
         for grid in &self.blocks.grids {
-            for plane in 0..3 {
+            for cells in planes {
                 for (rows, columns) in grid.blocks() {
                     let columns = self.blocks.cells_in(1, columns);
                     let mut counts = [0; SLOTS];
                     for row in self.blocks.cells_in(0, rows) {
                         for cell in &cells[row * across..][columns.clone()] {
-                            for (count, more) in counts.iter_mut().zip(&cell[plane]) {
+                            for (count, more) in counts.iter_mut().zip(cell) {
                                 *count += more;
                             }
                         }
@@ -128,20 +125,6 @@ impl Planes {
                     push_shares(&counts[..bins], values);
                 }
             }
-        }
-    }
-}
-
-/// Counts one row's bins in each plane, cell by cell.
-#[inline(never)]
-fn count([xy, xt, yt]: [&[u8]; 3], spans: &[Range<usize>], cells: &mut [PlaneCounts]) {
-    for (cell, span) in cells.iter_mut().zip(spans) {
-        for ((&xy, &xt), &yt) in
-            xy[span.clone()].iter().zip(&xt[span.clone()]).zip(&yt[span.clone()])
-        {
-            cell[0][usize::from(xy) % SLOTS] += 1;
-            cell[1][usize::from(xt) % SLOTS] += 1;
-            cell[2][usize::from(yt) % SLOTS] += 1;
         }
     }
 }

@@ -36,8 +36,7 @@ impl Descriptor for HigoTop {
         let levels = resample(clip.frames.view(), self.0.frames, level);
         let bins = Bins { of_code: std::array::from_fn(|code| BINS[code % 9]), count: DIRECTIONS };
         let axes = self.0.axes();
-        dispatch!(level, simd => self.0.histograms(
-            simd,
+        dispatch!(level, _ => self.0.histograms(
             &bins,
             row,
             #[inline(always)]

@@ -7,6 +7,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::{Descriptor, DescriptorInfo};
 use crate::blocks::{Blocks, Channel, Grid, push_shares};
+use crate::lines::Lines;
 use crate::patterns::{Axis, Bins, Ring};
 use crate::resize::transpose;
 use crate::settings::VolumeSettings;
@@ -129,12 +130,12 @@ impl StlbpIp {
 
         let axes = [Axis { radius, stride: 1 }, Axis { radius: self.radius[2], stride }];
         let [mut along_line, mut in_time] = [0, 1].map(|_| vec![0; changes.len()]);
-        let mut scratch = Vec::<f64>::new();
+        let mut lines = Lines::<f64>::default();
         for (ring, margin, codes) in [
             (Ring::line(REACH), REACH, &mut along_line),
             (Ring::new(NEIGHBOURS, axes), self.radius[2] * stride + radius, &mut in_time),
         ] {
-            ring.codes(changes, margin, &mut codes[margin..changes.len() - margin], &mut scratch);
+            ring.codes(changes, margin, &mut codes[margin..changes.len() - margin], &mut lines);
         }
         Patterns { along_line, in_time, width, stride, radius }
     }

@@ -1,5 +1,6 @@
 use cdmer_vision::named_layout;
 use fastrand::Rng;
+use fearless_simd::Level;
 use ndarray::Array3;
 
 use crate::plain::{Case, code, describe, uniform_codes};
@@ -17,6 +18,26 @@ fn it_equals_the_plain_version() {
         });
         let extractor = case.extractor(&[("neighbours", &neighbours.to_string())]);
         assert!(describe(&extractor, &case.frames) == plain, "seed {seed}");
+    }
+}
+
+#[test]
+fn on_narrow_vectors_it_equals_the_plain_version_at_any_contrast() {
+    let mut rng = Rng::with_seed(1);
+    for radius in 1..=5 {
+        // The calm top takes whole numbers, and the black and white below falls back on floats.
+        let frames = Array3::from_shape_fn([14, 130, 61], |(_, row, _)| match row {
+            ..100 => rng.u8(90..96),
+            _ => 255 * rng.u8(..2),
+        });
+        let case = Case { frames, radius: [radius; 3], grids: vec![[1, 1], [3, 2]] };
+        let narrow = describe(&case.extractor(&[]).with_level(Level::baseline()), &case.frames);
+        let uniform = uniform_codes(8);
+        let plain = case.histograms(uniform.len() + 1, |voxel, plane| {
+            let code = code(8, [radius; 2], |steps| case.level(voxel, plane, steps));
+            Some(uniform.binary_search(&code).unwrap_or(uniform.len()))
+        });
+        assert!(narrow == plain, "radius {radius}");
     }
 }
 
