@@ -123,8 +123,7 @@ impl<'a> Track<'a> {
         measured: bool,
     ) -> FaceView {
         let grid = SamplingGrid::new(held, FRAMING, self.size);
-        let levels = grid.sample::<2>(picture.view());
-        let levels = levels.iter().map(|level| (level + 0.5) as u8).collect();
+        let levels = grid.sample_whole(picture.view());
         FaceView {
             crop: Array2::from_shape_vec(self.size, levels).expect("one level a pixel"),
             landmarks: grid.locate(&face.landmarks),

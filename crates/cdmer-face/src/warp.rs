@@ -1,5 +1,6 @@
 //! Resamples a turned rectangle of a frame, averaging where it shrinks.
 
+use fearless_simd::{Level, dispatch};
 use ndarray::ArrayView2;
 
 use crate::geometry::{Point, Similarity, bounds};
@@ -51,7 +52,8 @@ impl SamplingGrid {
         let block = (0.3 * (self.right.norm() + self.down.norm())).round().clamp(1.0, 256.0);
         let (across, along) = (self.right * self.columns as f32, self.down * self.rows as f32);
         let corners = [Point::ZERO, across, along, across + along];
-        let patch = BlockSums::new(frame, bounds(corners.map(|c| self.corner + c)), block as usize);
+        let (level, bounds) = (Level::new(), bounds(corners.map(|c| self.corner + c)));
+        let patch = BlockSums::new(level, frame, bounds, block as usize);
         let [right, down] = [self.right, self.down].map(|step| step / block / N as f32);
         let first =
             (self.corner - patch.corner) / block + (right + down - Point::new(1.0, 1.0)) / 2.0;
@@ -61,7 +63,7 @@ impl SamplingGrid {
         for row in 0..self.rows {
             line.sums.fill(0.0);
             for sample in N * row..N * (row + 1) {
-                line.add(&patch, first + down * sample as f32, right);
+                line.add(level, &patch, first + down * sample as f32, right);
             }
             let weight = 1.0 / (N as f32 * block).powi(2);
             output.extend(
@@ -69,6 +71,11 @@ impl SamplingGrid {
             );
         }
         output
+    }
+
+    /// The nearest whole level of each pixel, from 2 × 2 samples.
+    pub fn sample_whole(self, frame: ArrayView2<u8>) -> Vec<u8> {
+        self.sample::<2>(frame).iter().map(|level| split(level + 0.5, 255.0).0 as u8).collect()
     }
 }
 
@@ -81,7 +88,7 @@ struct BlockSums {
 }
 
 impl BlockSums {
-    fn new(frame: ArrayView2<u8>, [low, high]: [Point; 2], block: usize) -> Self {
+    fn new(level: Level, frame: ArrayView2<u8>, [low, high]: [Point; 2], block: usize) -> Self {
         let span = |low: f32, high: f32, length: usize| {
             let last = (length - 1) / block;
             let first = ((low / block as f32 - 1.0) as usize).min(last);
@@ -91,76 +98,97 @@ impl BlockSums {
         let columns = span(low.re, high.re, frame.ncols());
         let corner = Point::new(columns.start as f32, rows.start as f32) * block as f32;
         let inside = columns.start * block..(columns.end * block).min(frame.ncols());
-        let mut sums = Vec::with_capacity((rows.len() + 1) * (columns.len() + 1));
         let mut stacked = vec![0u16; columns.len() * block];
-        for row in rows.clone() {
+        let (levels, (height, width)) =
+            (frame.to_slice().expect("the layout is standard"), frame.dim());
+        // A spare column and row give each block neighbours to interpolate with.
+        let mut sums = vec![0.0; (rows.len() + 1) * (columns.len() + 1)];
+        dispatch!(level, _ => for (row, sums) in rows.clone().zip(sums.chunks_mut(columns.len() + 1)) {
             stacked.fill(0);
             for y in row * block..(row + 1) * block {
-                let line = frame.row(y.min(frame.nrows() - 1));
-                let line = line.as_slice().expect("a frame's rows are contiguous");
-                stacked
-                    .iter_mut()
-                    .zip(&line[inside.clone()])
-                    .for_each(|(s, &v)| *s += u16::from(v));
+                let line = &levels[y.min(height - 1) * width..][inside.clone()];
+                for (sum, &level) in stacked.iter_mut().zip(line) {
+                    *sum += u16::from(level);
+                }
             }
             let edge = stacked[inside.len() - 1];
             stacked[inside.len()..].fill(edge);
             // Constant widths let the usual sizes vectorise.
             match block {
-                1 => add_blocks(&stacked, 1, &mut sums),
-                2 => add_blocks(&stacked, 2, &mut sums),
-                3 => add_blocks(&stacked, 3, &mut sums),
-                4 => add_blocks(&stacked, 4, &mut sums),
-                _ => add_blocks(&stacked, block, &mut sums),
+                1 => add_blocks(&stacked, 1, sums),
+                2 => add_blocks(&stacked, 2, sums),
+                3 => add_blocks(&stacked, 3, sums),
+                4 => add_blocks(&stacked, 4, sums),
+                _ => add_blocks(&stacked, block, sums),
             }
-            // A spare column and row give each block neighbours to interpolate with.
-            sums.push(0.0);
-        }
-        sums.resize(sums.len() + columns.len() + 1, 0.0);
+        });
         Self { sums, rows: rows.len(), columns: columns.len(), corner }
     }
 }
 
 #[inline(always)]
-fn add_blocks(line: &[u16], block: usize, sums: &mut Vec<f32>) {
-    let sum = |block: &[u16]| block.iter().map(|&value| i32::from(value)).sum::<i32>() as f32;
-    sums.extend(line.chunks_exact(block).map(sum));
+fn add_blocks(line: &[u16], block: usize, sums: &mut [f32]) {
+    for (sum, block) in sums.iter_mut().zip(line.chunks_exact(block)) {
+        *sum = block.iter().map(|&value| i32::from(value)).sum::<i32>() as f32;
+    }
 }
 
-/// Adds up bilinear samples along a line. Finding their places vectorises; fetching does not.
+/// Adds up bilinear samples along a line. Fetching does not vectorise, so it has a loop of its own.
 struct SampleRow {
     sums: Vec<f32>,
     places: Vec<u32>,
     x_shares: Vec<f32>,
     y_shares: Vec<f32>,
+    /// The two blocks above each sample, and the two below it.
+    above: Vec<[f32; 2]>,
+    below: Vec<[f32; 2]>,
 }
 
 impl SampleRow {
     fn new(length: usize) -> Self {
-        let zeros = || vec![0.0; length];
-        Self { sums: zeros(), places: vec![0; length], x_shares: zeros(), y_shares: zeros() }
+        let [sums, x_shares, y_shares] = [0; 3].map(|_| vec![0.0; length]);
+        let [above, below] = [0; 2].map(|_| vec![[0.0; 2]; length]);
+        Self { sums, places: vec![0; length], x_shares, y_shares, above, below }
     }
 
-    fn add(&mut self, patch: &BlockSums, first: Point, step: Point) {
-        let pitch = patch.columns + 1;
+    fn add(&mut self, level: Level, patch: &BlockSums, first: Point, step: Point) {
+        let (n, pitch) = (self.sums.len(), patch.columns + 1);
         let (right, bottom) = ((patch.columns - 1) as f32, (patch.rows - 1) as f32);
-        let places = self.places.iter_mut().zip(&mut self.x_shares).zip(&mut self.y_shares);
-        for (((place, x_share), y_share), index) in places.zip(0..i32::MAX) {
-            let point = first + step * index as f32;
-            let (x, y);
-            (x, *x_share) = split(point.re, right);
-            (y, *y_share) = split(point.im, bottom);
-            *place = y * pitch as u32 + x;
-        }
-        let shares = self.x_shares.iter().zip(&self.y_shares);
-        for ((sum, &place), (x_share, y_share)) in
-            self.sums.iter_mut().zip(&self.places).zip(shares)
-        {
-            let near = &patch.sums[place as usize..place as usize + pitch + 2];
-            let left = near[0] + (near[pitch] - near[0]) * y_share;
-            let right = near[1] + (near[pitch + 1] - near[1]) * y_share;
-            *sum += left + (right - left) * x_share;
-        }
+        dispatch!(level, _ => {
+            let (sums, places) = (&mut self.sums[..n], &mut self.places[..n]);
+            let (x_shares, y_shares) = (&mut self.x_shares[..n], &mut self.y_shares[..n]);
+            let (above, below) = (&mut self.above[..n], &mut self.below[..n]);
+            for i in 0..n {
+                let point = first + step * i as i32 as f32;
+                let (x, y);
+                (x, x_shares[i]) = split(point.re, right);
+                (y, y_shares[i]) = split(point.im, bottom);
+                places[i] = y * pitch as u32 + x;
+            }
+            fetch(&patch.sums, pitch, places, above, below);
+            for i in 0..n {
+                let left = above[i][0] + (below[i][0] - above[i][0]) * y_shares[i];
+                let right = above[i][1] + (below[i][1] - above[i][1]) * y_shares[i];
+                sums[i] += left + (right - left) * x_shares[i];
+            }
+        })
+    }
+}
+
+#[inline(never)]
+fn fetch(
+    blocks: &[f32],
+    pitch: usize,
+    places: &[u32],
+    above: &mut [[f32; 2]],
+    below: &mut [[f32; 2]],
+) {
+    // With one length, the two rows share their bounds check.
+    let (upper, lower) = (&blocks[..blocks.len() - pitch], &blocks[pitch..]);
+    for ((&place, above), below) in places.iter().zip(above).zip(below) {
+        let pair = place as usize..place as usize + 2;
+        above.copy_from_slice(&upper[pair.clone()]);
+        below.copy_from_slice(&lower[pair]);
     }
 }
 

@@ -1,11 +1,9 @@
 //! The operators, for any SIMD width. Each is inlined, so that it takes its caller's features.
 
+use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use super::{Operator, TensorShape, Window};
-
-/// Pixels that a matrix product works on at once, each with a register of sums.
-const BLOCK: usize = 8;
+use super::{Convolution, LANES, Operator, TensorShape, Window};
 
 #[inline(always)]
 pub fn apply<S: Simd>(
@@ -14,21 +12,17 @@ pub fn apply<S: Simd>(
     values: &[Vec<f32>],
     input: usize,
     [from, to]: [TensorShape; 2],
-    patches: &mut Vec<f32>,
+    bordered: &mut Vec<f32>,
     output: &mut [f32],
 ) {
     // The picture alone is stored without padding.
     let pitch = if input == 0 { 1 } else { from.pitch() };
     let input = &values[input][..from.rows * from.columns * pitch];
     match operator {
-        Operator::Convolve { window: Window { side: 1, stride: 1, .. }, weights, bias } => {
-            multiply(simd, input, pitch, weights, bias, output);
-        }
-        Operator::Convolve { window, weights, bias } => {
-            for (row, output) in output.chunks_exact_mut(to.columns * to.pitch()).enumerate() {
-                gather_patches(input, from, pitch, *window, row, to.columns, patches);
-                multiply(simd, patches, weights.len() / bias.len(), weights, bias, output);
-            }
+        Operator::Convolve(convolution) => {
+            let other = convolution.other.map(|other| &values[other][..]);
+            let picture = Picture::under(convolution.window, input, [from, to], pitch, bordered);
+            convolve(simd, convolution, &picture, other, output);
         }
         Operator::Depthwise { window, weights, bias } => {
             depthwise(simd, input, [from, to], *window, weights, bias, output);
@@ -63,13 +57,10 @@ pub fn apply<S: Simd>(
             }
         }
         Operator::Rectify { slopes } => {
-            let zero = S::f32s::splat(simd, 0.0);
             for (output, input) in output.chunks_exact_mut(pitch).zip(input.chunks_exact(pitch)) {
                 for (vector, output) in output.chunks_exact_mut(S::f32s::LEN).enumerate() {
                     let at = vector * S::f32s::LEN;
-                    let value = load(simd, input, at);
-                    let slope = load(simd, slopes, at);
-                    value.min(zero).mul_add(slope, value.max(zero)).store_slice(output);
+                    rectified(load(simd, input, at), load(simd, slopes, at)).store_slice(output);
                 }
             }
         }
@@ -86,83 +77,138 @@ fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> S::f32s {
     }
 }
 
-/// Lays out what the window covers at each pixel of one output row.
 #[inline(always)]
-fn gather_patches(
-    input: &[f32],
-    from: TensorShape,
-    pitch: usize,
-    Window { side, stride, before }: Window,
-    row: usize,
+fn rectified<S: Simd, V: SimdFloat<S, Element = f32>>(value: V, slope: V) -> V {
+    value.min(0.0).mul_add(slope, value.max(0.0))
+}
+
+/// A convolution's input, with a border wide enough for each window to lie inside it.
+struct Picture<'a> {
+    numbers: &'a [f32],
+    /// The windows in a row.
     columns: usize,
-    patches: &mut Vec<f32>,
-) {
-    let depth = side * side * from.channels;
-    patches.clear();
-    patches.resize(columns * depth, 0.0);
-    for tap in 0..side * side {
-        let y = (row * stride + tap / side).wrapping_sub(before[0]);
-        if y >= from.rows {
-            continue;
+    /// The distance in memory to the window on the right, and to the one below.
+    steps: [usize; 2],
+    /// Where each of a window's numbers lies, in the order of the weights.
+    offsets: Vec<usize>,
+}
+
+impl<'a> Picture<'a> {
+    fn under(
+        Window { side, stride, before: [top, left] }: Window,
+        input: &'a [f32],
+        [from, to]: [TensorShape; 2],
+        pitch: usize,
+        bordered: &'a mut Vec<f32>,
+    ) -> Self {
+        if (side, stride) == (1, 1) {
+            // Such windows have no border, so the picture is one long row.
+            let (columns, offsets) = (to.rows * to.columns, (0..from.channels).collect());
+            return Self { numbers: input, columns, steps: [pitch, 0], offsets };
         }
-        let line = &input[y * from.columns * pitch..][..from.columns * pitch];
-        for channel in 0..from.channels {
-            let left = (tap % side).wrapping_sub(before[1]);
-            let mut at = left.wrapping_mul(pitch).wrapping_add(channel);
-            for patch in patches[tap * from.channels + channel..].iter_mut().step_by(depth) {
-                *patch = line.get(at).copied().unwrap_or(0.0);
-                at = at.wrapping_add(stride * pitch);
-            }
+        let line = (left + from.columns + side) * pitch;
+        bordered.clear();
+        bordered.resize((top + from.rows + side) * line, 0.0);
+        let rows = input.chunks_exact(from.columns * pitch);
+        for (bordered, row) in bordered.chunks_exact_mut(line).skip(top).zip(rows) {
+            bordered[left * pitch..][..row.len()].copy_from_slice(row);
+        }
+        let taps = (0..side * side).map(|tap| tap / side * line + tap % side * pitch);
+        let offsets = taps.flat_map(|at| at..at + from.channels).collect();
+        Self {
+            numbers: bordered,
+            columns: to.columns,
+            steps: [stride * pitch, stride * line],
+            offsets,
         }
     }
 }
 
-/// output = input × weights + bias, where the input's rows lie `pitch` apart.
 #[inline(always)]
-fn multiply<S: Simd>(
+fn convolve<S: Simd>(
     simd: S,
-    input: &[f32],
-    pitch: usize,
-    weights: &[f32],
-    bias: &[f32],
+    convolution: &Convolution,
+    picture: &Picture,
+    other: Option<&[f32]>,
     output: &mut [f32],
 ) {
-    let whole = output.len() / bias.len() / BLOCK * BLOCK;
-    let (blocks, rest) = output.split_at_mut(whole * bias.len());
-    for (output, input) in blocks.chunks_mut(BLOCK * bias.len()).zip(input.chunks(BLOCK * pitch)) {
-        multiply_block::<S, BLOCK>(simd, input, pitch, weights, bias, output);
-    }
-    for (output, input) in rest.chunks_mut(bias.len()).zip(input[whole * pitch..].chunks(pitch)) {
-        multiply_block::<S, 1>(simd, input, pitch, weights, bias, output);
+    let (pitch, [right, down]) = (convolution.bias.len(), picture.steps);
+    for row in 0..output.len() / pitch / picture.columns {
+        let mut column = 0;
+        while column < picture.columns {
+            let (from, to) =
+                (row * down + column * right, (row * picture.columns + column) * pitch);
+            let (other, output) = (other.map(|other| &other[to..]), &mut output[to..]);
+            // As many sums at once as the registers hold.
+            column += match picture.columns - column {
+                6.. if S::f32s::LEN == LANES && pitch % (2 * LANES) == 0 => {
+                    convolve_pixels::<S, 6, 2>(simd, convolution, picture, from, other, output)
+                }
+                8.. if S::f32s::LEN == LANES => {
+                    convolve_pixels::<S, 8, 1>(simd, convolution, picture, from, other, output)
+                }
+                6.. if S::f32s::LEN < LANES => {
+                    convolve_pixels::<S, 6, 1>(simd, convolution, picture, from, other, output)
+                }
+                _ => convolve_pixels::<S, 1, 1>(simd, convolution, picture, from, other, output),
+            };
+        }
     }
 }
 
+/// Makes the next `N` pixels of a row, whose first window begins at `from`, and returns `N`.
+/// It works on `V` vectors of each at once.
 #[inline(always)]
-fn multiply_block<S: Simd, const ROWS: usize>(
+fn convolve_pixels<S: Simd, const N: usize, const V: usize>(
     simd: S,
-    input: &[f32],
-    pitch: usize,
-    weights: &[f32],
-    bias: &[f32],
+    Convolution { weights, bias, slopes, .. }: &Convolution,
+    Picture { numbers, steps: [right, _], offsets, .. }: &Picture,
+    from: usize,
+    other: Option<&[f32]>,
     output: &mut [f32],
-) {
-    let (width, depth) = (bias.len(), weights.len() / bias.len());
-    let mut rows = [&input[..depth]; ROWS];
-    for (index, row) in rows.iter_mut().enumerate() {
-        *row = &input[index * pitch..][..depth];
+) -> usize {
+    let (pitch, span) = (bias.len(), offsets.last().map_or(0, |last| last + 1));
+    let mut windows = [&numbers[..span]; N];
+    for (pixel, window) in windows.iter_mut().enumerate() {
+        *window = &numbers[from + pixel * right..][..span];
     }
-    for at in (0..width).step_by(S::f32s::LEN) {
-        let mut sums = [load(simd, bias, at); ROWS];
-        for k in 0..depth {
-            let weight = load(simd, weights, k * width + at);
-            for (sum, row) in sums.iter_mut().zip(rows) {
-                *sum = weight.mul_add(S::f32s::splat(simd, row[k]), *sum);
+    let weights = weights.as_chunks::<LANES>().0.as_chunks::<V>().0;
+    for (group, bias) in bias.as_chunks::<LANES>().0.as_chunks::<V>().0.iter().enumerate() {
+        let (mut sums, mut row) = ([vectors(simd, bias); N], group);
+        for &offset in offsets {
+            let weights = vectors(simd, &weights[row]);
+            for (sums, window) in sums.iter_mut().zip(windows) {
+                for (sum, weight) in sums.iter_mut().zip(weights) {
+                    *sum = weight.mul_add(f32x16::splat(simd, window[offset]), *sum);
+                }
+            }
+            row += pitch / (V * LANES);
+        }
+        for (pixel, sums) in sums.into_iter().enumerate() {
+            for (vector, mut sum) in sums.into_iter().enumerate() {
+                let channel = (group * V + vector) * LANES;
+                let at = pixel * pitch + channel;
+                if let Some(other) = other {
+                    sum += f32x16::from_slice(simd, &other[at..at + LANES]);
+                }
+                if let Some(slopes) = slopes {
+                    sum =
+                        rectified(sum, f32x16::from_slice(simd, &slopes[channel..channel + LANES]));
+                }
+                sum.store_slice(&mut output[at..at + LANES]);
             }
         }
-        for (index, sum) in sums.iter().enumerate() {
-            sum.store_slice(&mut output[index * width + at..][..S::f32s::LEN]);
-        }
     }
+    N
+}
+
+#[inline(always)]
+fn vectors<S: Simd, const V: usize>(simd: S, numbers: &[[f32; LANES]; V]) -> [f32x16<S>; V] {
+    let mut vectors = [f32x16::splat(simd, 0.0); V];
+    for (vector, numbers) in vectors.iter_mut().zip(numbers) {
+        *vector = f32x16::load_array_ref(simd, numbers);
+    }
+    vectors
 }
 
 /// A 3 × 3 convolution of each channel by itself.
@@ -190,11 +236,20 @@ fn depthwise<S: Simd>(
                 *weight = load(simd, weights, tap * pitch + channel);
             }
             let mut left = channel.wrapping_sub(before[1] * pitch);
-            for pixel in output.chunks_exact_mut(pitch) {
+            let mut window = [[bias; 3]; 3];
+            for (index, pixel) in output.chunks_exact_mut(pitch).enumerate() {
+                for (row, line) in window.iter_mut().zip(lines) {
+                    // A window one pixel on has two of its columns already.
+                    [row[0], row[1]] = if stride == 1 && index > 0 {
+                        [row[1], row[2]]
+                    } else {
+                        [load(simd, line, left), load(simd, line, left.wrapping_add(pitch))]
+                    };
+                    row[2] = load(simd, line, left.wrapping_add(2 * pitch));
+                }
                 let mut sum = bias;
-                for (tap, weight) in taps.iter().enumerate() {
-                    let at = left.wrapping_add(tap % 3 * pitch);
-                    sum = weight.mul_add(load(simd, lines[tap / 3], at), sum);
+                for (weight, &value) in taps.iter().zip(window.as_flattened()) {
+                    sum = weight.mul_add(value, sum);
                 }
                 sum.store_slice(&mut pixel[channel..][..S::f32s::LEN]);
                 left = left.wrapping_add(stride * pitch);

@@ -40,13 +40,20 @@ struct Window {
     before: [usize; 2],
 }
 
-/// Weights are stored by tap, then input channel, then padded output channel.
+/// A convolution, with the steps after it that it takes over while its sums are in registers.
+struct Convolution {
+    window: Window,
+    /// By tap, then input channel, then padded output channel.
+    weights: Vec<f32>,
+    bias: Vec<f32>,
+    /// As in [`Operator::Add`].
+    other: Option<usize>,
+    /// As in [`Operator::Rectify`], which comes last.
+    slopes: Option<Vec<f32>>,
+}
+
 enum Operator {
-    Convolve {
-        window: Window,
-        weights: Vec<f32>,
-        bias: Vec<f32>,
-    },
+    Convolve(Convolution),
     Depthwise {
         window: Window,
         weights: Vec<f32>,
@@ -84,7 +91,7 @@ pub struct FaceNetwork {
 #[derive(Default)]
 pub(crate) struct Scratch {
     free: Vec<Vec<f32>>,
-    patches: Vec<f32>,
+    bordered: Vec<f32>,
 }
 
 impl FaceNetwork {
@@ -98,7 +105,9 @@ impl FaceNetwork {
         let mut last_use = vec![0; shapes.len()];
         for (index, step) in steps.iter().enumerate() {
             last_use[step.input] = index;
-            if let Operator::Add { other } = step.operator {
+            if let Operator::Add { other }
+            | Operator::Convolve(Convolution { other: Some(other), .. }) = step.operator
+            {
                 last_use[other] = index;
             }
         }
@@ -136,9 +145,9 @@ impl FaceNetwork {
             let shapes = [self.shapes[*input], self.shapes[index + 1]];
             let mut buffer = scratch.free.pop().unwrap_or_default();
             buffer.resize(buffer.len().max(shapes[1].len()), 0.0);
-            let (output, patches) = (&mut buffer[..shapes[1].len()], &mut scratch.patches);
+            let (output, bordered) = (&mut buffer[..shapes[1].len()], &mut scratch.bordered);
             dispatch!(level, simd => {
-                kernels::apply(simd, operator, &values, *input, shapes, patches, output)
+                kernels::apply(simd, operator, &values, *input, shapes, bordered, output)
             });
             values.push(buffer);
             for (value, _) in

@@ -10,7 +10,9 @@ fn noise(seed: u64, rows: usize, shape: TensorShape) -> Vec<f32> {
 /// A convolution by its definition, on unpadded values.
 fn plain(input: &[f32], [from, to]: [TensorShape; 2], operator: &Operator) -> Vec<f32> {
     let (window, weights, bias, depthwise) = match operator {
-        Operator::Convolve { window, weights, bias } => (window, weights, bias, false),
+        Operator::Convolve(Convolution { window, weights, bias, .. }) => {
+            (window, weights, bias, false)
+        }
         Operator::Depthwise { window, weights, bias } => (window, weights, bias, true),
         _ => unreachable!(),
     };
@@ -45,7 +47,7 @@ fn convolutions_agree_with_their_definition() {
             Operator::Depthwise { window, weights: noise(2, 9, to), bias }
         } else {
             let weights = noise(3, side * side * shapes[input].channels, to);
-            Operator::Convolve { window, weights, bias }
+            Operator::Convolve(Convolution { window, weights, bias, other: None, slopes: None })
         };
         Operation { operator, input }
     });
@@ -57,6 +59,29 @@ fn convolutions_agree_with_their_definition() {
         assert_eq!(output.len(), expected.len());
         assert!(output.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-4));
     }
+}
+
+#[test]
+fn a_convolution_that_adds_and_rectifies_equals_the_three_steps() {
+    let shape = |channels| TensorShape { rows: 7, columns: 7, channels };
+    let convolve = |input: usize, other, slopes| {
+        let window = Window { side: 1, stride: 1, before: [0; 2] };
+        let (weights, bias) = (noise(4, [1, 20][input], shape(20)), noise(5, 1, shape(20)));
+        let operator = Operator::Convolve(Convolution { window, weights, bias, other, slopes });
+        Operation { operator, input }
+    };
+    let slopes = noise(6, 1, shape(20));
+    let steps = vec![
+        convolve(0, None, None),
+        convolve(1, None, None),
+        Operation { operator: Operator::Add { other: 1 }, input: 2 },
+        Operation { operator: Operator::Rectify { slopes: slopes.clone() }, input: 3 },
+        convolve(1, Some(1), Some(slopes)),
+    ];
+    let shapes = [1, 20, 20, 20, 20, 20].map(shape).into();
+    let network = FaceNetwork::new(steps, shapes, vec![vec![3], vec![4], vec![5]]);
+    let outputs = network.run(&noise(7, 49, shape(16))[..49]);
+    assert!(outputs[0] != outputs[1] && outputs[1] == outputs[2]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use half::f16;
 
 use super::flatbuffer::FlatTable;
-use super::{FaceNetwork, Operation, Operator, TensorShape, Window};
+use super::{Convolution, FaceNetwork, Operation, Operator, TensorShape, Window};
 
 const ADD: usize = 0;
 const CONCATENATION: usize = 2;
@@ -137,12 +137,38 @@ impl<'a> Reader<'a> {
                 require(input > 0 || code == CONV_2D)?;
                 self.numbers = Some(self.numbers + to.len()).filter(|&n| n <= MOST_NUMBERS)?;
                 let operator = self.operator(code, operator.table(4), input, rest, to)?;
-                self.steps.push(Operation { operator, input });
-                self.values.insert(output, self.shapes.len());
-                self.shapes.push(to);
+                let step = Operation { operator, input };
+                if self.fold_into_convolution(&step).is_none() {
+                    self.steps.push(step);
+                    self.shapes.push(to);
+                }
+                self.values.insert(output, self.steps.len());
             }
             _ => return None,
         }
+        Some(())
+    }
+
+    /// Lets the latest step take over this one, if that is a convolution whose result this one
+    /// adds to or rectifies. Its own result is then gone, and a file that reads it is refused.
+    fn fold_into_convolution(&mut self, Operation { operator, input }: &Operation) -> Option<()> {
+        let latest = self.steps.len();
+        let Operator::Convolve(convolution) = &mut self.steps.last_mut()?.operator else {
+            return None;
+        };
+        require(convolution.slopes.is_none())?;
+        require(!self.joined.values().flatten().any(|&value| value == latest))?;
+        match *operator {
+            Operator::Add { other } if convolution.other.is_none() => {
+                require((*input == latest) != (other == latest))?;
+                convolution.other = Some(other.min(*input));
+            }
+            Operator::Rectify { ref slopes } if *input == latest => {
+                convolution.slopes = Some(slopes.clone());
+            }
+            _ => return None,
+        }
+        self.values.retain(|_, value| *value != latest);
         Some(())
     }
 
@@ -218,7 +244,8 @@ impl<'a> Reader<'a> {
             }
         }
         let window = window(options, side, from, to)?;
-        Some(Operator::Convolve { window, weights, bias: self.per_channel(bias, 1, to)? })
+        let bias = self.per_channel(bias, 1, to)?;
+        Some(Operator::Convolve(Convolution { window, weights, bias, other: None, slopes: None }))
     }
 }
 

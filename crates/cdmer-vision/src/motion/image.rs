@@ -188,14 +188,18 @@ impl Image {
             for x in 0..n + 2 {
                 [low[x], middle[x], high[x]] = sorted([a[x], b[x], c[x]]);
             }
-            let three =
-                |values: &[f32], x: usize| sorted([values[x], values[x + 1], values[x + 2]]);
             for (x, median) in line.iter_mut().enumerate() {
                 *median = sorted([three(low, x)[2], three(middle, x)[1], three(high, x)[0]])[1];
             }
         }
         result
     }
+}
+
+/// The three values from `x` on, in order.
+#[inline(always)]
+fn three(values: &[f32], x: usize) -> [f32; 3] {
+    sorted([values[x], values[x + 1], values[x + 2]])
 }
 
 #[inline(always)]
