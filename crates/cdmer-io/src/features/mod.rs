@@ -51,6 +51,8 @@ pub struct FeatureFile {
     /// Its features may be in any memory order.
     set: FeatureSet,
     oriented: bool,
+    /// Whether its reader has refused numbers that are not finite.
+    is_finite: bool,
     /// Those of `ignore_columns` that it has.
     pub ignored: Vec<String>,
     /// What was assumed while reading, for the user to see.
@@ -111,14 +113,16 @@ impl FeatureFile {
 
     /// `width` is that of the features that these go with.
     pub fn into_set(self, width: Option<usize>) -> Result<FeatureSet> {
-        let Self { path, mut set, oriented, .. } = self;
+        let Self { path, mut set, oriented, is_finite, .. } = self;
         let finish = || {
             if !oriented && width == Some(set.len()) {
                 choose::refuse_square(&set.features)?;
                 set.features.swap_axes(0, 1);
             }
             set.features = numbers::row_major(set.features);
-            check_finite(set.features.view())?;
+            if !is_finite {
+                check_finite(set.features.view())?;
+            }
             set.provenance.layout.iter().try_for_each(|layout| layout.check(set.width()))?;
             Ok(set)
         };

@@ -10,7 +10,7 @@ use super::columns::Columns;
 use crate::table::{Record, number, place};
 
 /// The bytes that are read while the previous ones are parsed.
-pub(super) const BATCH: usize = 1 << 20;
+const BATCH: usize = 1 << 20;
 
 /// One row's cells of [`Columns::roles`].
 pub(super) type Texts<'a> = [&'a str; 4];
@@ -30,13 +30,25 @@ impl Samples {
     }
 
     /// Makes room for the samples on these lines, and returns it.
-    pub fn add_rows(&mut self, lines: Vec<u64>, context: &Context) -> Result<ChunksMut<'_, f64>> {
-        context.check_cancelled()?;
-        self.lines.extend(lines);
-        context.limits.check_features(self.lines.len(), self.width)?;
+    fn add_rows(&mut self, lines: Vec<u64>, context: &Context) -> Result<ChunksMut<'_, f64>> {
+        self.add_lines(lines, context)?;
         let held = self.values.len();
         self.values.resize(self.lines.len() * self.width, 0.0);
         Ok(self.values[held..].par_chunks_mut(self.width))
+    }
+
+    /// Adds later samples, whose lines count from `first_line`.
+    pub fn append(&mut self, later: Self, first_line: u64, context: &Context) -> Result<()> {
+        self.add_lines(later.lines.iter().map(|line| first_line + line).collect(), context)?;
+        self.values.extend(later.values);
+        self.texts.iter_mut().zip(later.texts).for_each(|(texts, later)| texts.extend(later));
+        Ok(())
+    }
+
+    fn add_lines(&mut self, lines: Vec<u64>, context: &Context) -> Result<()> {
+        context.check_cancelled()?;
+        self.lines.extend(lines);
+        context.limits.check_features(self.lines.len(), self.width)
     }
 
     pub fn add_texts(&mut self, row: Texts) {

@@ -57,7 +57,14 @@ pub(super) fn read(path: &Path, options: &ReadOptions, context: &Context) -> Res
     let left_out = |name| format!("column `{name}` holds no numbers, so it is left out");
     let notes = columns.wordy.iter().map(left_out).collect();
     let ignored = columns.ignored;
-    Ok(FeatureFile { set, oriented: true, ignored, notes, ..FeatureFile::default() })
+    Ok(FeatureFile {
+        set,
+        oriented: true,
+        is_finite: true,
+        ignored,
+        notes,
+        ..FeatureFile::default()
+    })
 }
 
 /// Tells a tab of samples from a cover or a key.

@@ -49,6 +49,25 @@ fn each_format_gives_back_what_was_written() {
 }
 
 #[test]
+fn a_table_of_many_blocks_keeps_its_order_and_its_line_numbers() {
+    let (folder, context) = (tempfile::tempdir().unwrap(), Context::new(Some(4)).unwrap());
+    let path = folder.path().join("long.csv");
+    let row = |row: usize| format!("c{row},4,{row},{}\r\n\n", row as f64 / 7.0);
+    let text = format!("clip,units,a,b\n{}", (0..60_000).map(row).collect::<String>());
+    fs::write(&path, &text).unwrap();
+    let set = read(&path, &ReadOptions::default(), &context).unwrap();
+    let value = |(row, column): (usize, usize)| row as f64 / [1.0, 7.0][column];
+    assert_eq!(set.features, Array2::from_shape_fn((60_000, 2), value));
+    assert!(set.clips.unwrap().iter().enumerate().all(|(row, clip)| *clip == format!("c{row}")));
+    // The first fault leaves the table tidy, and the second does not.
+    for fault in ["c50000,what,", "c50000,4,x"] {
+        fs::write(&path, text.replace("c50000,4,", fault)).unwrap();
+        let error = read(&path, &ReadOptions::default(), &context).unwrap_err().to_string();
+        assert!(error.contains("100002"), "{error}");
+    }
+}
+
+#[test]
 fn damage_gives_an_error_or_finite_features_and_never_a_panic() {
     let (folder, mut context) = (tempfile::tempdir().unwrap(), Context::new(Some(1)).unwrap());
     context.limits.feature_gib = 0.01;
