@@ -54,6 +54,13 @@ impl Resizer {
         Ok(())
     }
 
+    /// Appends the resized frame to `levels`.
+    pub fn append(&mut self, frame: ArrayView2<u8>, levels: &mut Vec<u8>) -> Result<()> {
+        let start = levels.len();
+        levels.resize(start + self.size[0] * self.size[1], 0);
+        self.resize(frame, &mut levels[start..])
+    }
+
     /// Frames × rows × columns, each frame resized.
     pub fn resize_all(&mut self, frames: ArrayView3<u8>) -> Result<Array3<u8>> {
         let mut resized = Array3::zeros((frames.dim().0, self.size[0], self.size[1]));

@@ -10,6 +10,7 @@ mod index;
 mod matroska;
 mod pass;
 mod probe;
+mod read_ahead;
 mod report;
 
 use std::collections::VecDeque;
@@ -24,6 +25,7 @@ use self::ffmpeg::VideoInput;
 use self::index::{Index, Jump};
 use self::pass::{Pass, Start};
 pub use self::probe::length;
+pub use self::read_ahead::ReadAhead;
 use crate::database::Cut;
 
 /// Decoding about this many pixels takes as long as starting ffmpeg again.
@@ -105,13 +107,12 @@ impl<'a> Video<'a> {
         })
     }
 
-    /// `None` until ffmpeg has opened the file.
-    pub fn info(&self) -> Option<VideoInfo> {
+    fn info(&self) -> Option<VideoInfo> {
         Some(VideoInfo { codec: self.pass.stream.codec.clone()?, frame_rate: self.frame_rate() })
     }
 
     /// The mean rate so far, to two decimals.
-    pub fn frame_rate(&self) -> Option<f64> {
+    fn frame_rate(&self) -> Option<f64> {
         let Moment { frame, seconds } = self.latest?;
         let gaps = (frame - 1) as f64;
         // Matroska's times are whole milliseconds, which would put a short clip's rate off.
@@ -120,8 +121,7 @@ impl<'a> Video<'a> {
         (rate.is_finite() && rate > 0.0).then(|| (rate * 100.0).round() / 100.0)
     }
 
-    /// Each frame of a cut, the one after it, and any number of others. `None` after the last.
-    pub fn next_frame(&mut self) -> Result<Option<Frame>> {
+    fn next_frame(&mut self) -> Result<Option<Frame>> {
         if self.may_plan && self.idle == 1 {
             self.plan();
         }

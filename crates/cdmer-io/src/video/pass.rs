@@ -5,6 +5,7 @@ use std::io::{BufRead, Read};
 use std::sync::Arc;
 
 use cdmer_core::{Error, Moment, Result};
+use fearless_simd::{Level, dispatch};
 use ndarray::Array2;
 
 use super::container::Lead;
@@ -15,6 +16,8 @@ use crate::database::Cut;
 
 /// More cuts than this would not fit a command line, so ffmpeg then hands over every frame.
 const MOST_SELECTED_CUTS: usize = 500;
+/// A picture is read in pieces of this many bytes, and each is stretched while it is in the cache.
+const PIECE: usize = 1 << 18;
 /// Since ffmpeg 8, a known colour space makes `scale` convert the luma to BT.601's.
 const OWN_LUMA: &str = "setparams=colorspace=unknown";
 
@@ -181,12 +184,17 @@ impl<'a> Pass<'a> {
         let mut buffer = free.map_or_else(new, |index| self.buffers.swap_remove(index));
         let pixels = Arc::make_mut(&mut buffer).as_slice_mut().expect("the layout is standard");
         let pictures = &mut self.ffmpeg.output;
-        if pictures.skip_until(b'\n').and_then(|_| pictures.read_exact(pixels)).is_err() {
-            return Err(self.stopped());
-        }
-        if self.stream.limited_range == Some(true) {
-            pixels.iter_mut().for_each(|level| *level = to_full_range(*level));
-        }
+        let is_limited = self.stream.limited_range == Some(true);
+        let read = pictures.skip_until(b'\n').and_then(|_| {
+            pixels.chunks_mut(PIECE).try_for_each(|piece| {
+                pictures.read_exact(piece).inspect(|()| {
+                    if is_limited {
+                        stretch(piece)
+                    }
+                })
+            })
+        });
+        read.map_err(|_| self.stopped())?;
         self.buffers.push(buffer.clone());
         Ok(buffer)
     }
@@ -226,7 +234,14 @@ impl<'a> Pass<'a> {
     }
 }
 
+fn stretch(levels: &mut [u8]) {
+    dispatch!(Level::new(), _ => for level in levels {
+        *level = to_full_range(*level);
+    });
+}
+
 /// (level − 16) × 255 / 219, rounded, in 16-bit steps that vectorise.
+#[inline(always)]
 fn to_full_range(level: u8) -> u8 {
     let above_black = u16::from(level.clamp(16, 235) - 16);
     (above_black + (36 * above_black + 109) / 219) as u8
@@ -238,9 +253,11 @@ mod tests {
 
     #[test]
     fn limited_range_is_stretched_to_the_nearest_level() {
-        for level in 0..=255 {
+        let mut stretched: Vec<u8> = (0..=255).collect();
+        stretch(&mut stretched);
+        for (level, stretched) in (0..=255).zip(stretched) {
             let exact = (f64::from(level) - 16.0) * 255.0 / 219.0;
-            assert_eq!(to_full_range(level), exact.round() as u8);
+            assert_eq!(stretched, exact.round() as u8);
         }
     }
 }

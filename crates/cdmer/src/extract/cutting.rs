@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use cdmer_core::{Context, Error, Limits, Moment, Result};
 use cdmer_io::database::{Cut, Entry, Mark};
-use cdmer_io::video::{self, Video, VideoInfo};
+use cdmer_io::video::{self, ReadAhead, Video, VideoInfo};
+use cdmer_vision::frame_change;
 use ndarray::Array2;
 
 use super::framer::Framer;
@@ -44,10 +45,9 @@ pub(super) fn cut_video<'a>(
     }
     let cuts: Vec<Cut> = open.iter().map(|cutting| cutting.cut).collect();
     let (failure, info) = match Video::open(path, &cuts, threads, context) {
-        Ok(mut video) => {
-            let failure = feed(&mut video, path, &mut open, &mut deliver)?;
-            (failure, video.info())
-        }
+        Ok(video) => video.read_ahead(|video| {
+            feed(video, path, &mut open, &mut deliver).map(|failure| (failure, video.info()))
+        })?,
         Err(error) => (Some(error), None),
     };
     if let Some(failure) = failure {
@@ -58,7 +58,7 @@ pub(super) fn cut_video<'a>(
 
 /// Decodes until no clip is open, or else gives the reason why those still open cannot be read.
 fn feed(
-    video: &mut Video,
+    video: &mut ReadAhead,
     path: &Path,
     open: &mut Vec<Cutting>,
     mut deliver: impl FnMut(usize, Result<LoadedClip>) -> Result<()>,
@@ -149,7 +149,7 @@ impl<'a> Cutting<'a> {
             )?;
         }
         if let Some(previous) = self.previous.replace(pixels.clone()) {
-            self.changes.push(change(&previous, pixels));
+            self.changes.push(frame_change(previous.view(), pixels.view()));
         }
         limits.check_clip_frames(self.changes.len() + 1)?;
         if self.cut.apex.is_some_and(|apex| apex.is_reached_by(at)) {
@@ -197,13 +197,4 @@ fn end_in_seconds(offset: Option<Mark>, rate: Option<f64>, path: &Path) -> Optio
         Some(Mark::Seconds(seconds)) => Some(seconds),
         None => video::length(path),
     }
-}
-
-/// The summed difference of two frames, over a sample of their rows.
-fn change(before: &Array2<u8>, after: &Array2<u8>) -> u64 {
-    let rows = before.rows().into_iter().zip(after.rows()).step_by(before.nrows().div_ceil(48));
-    rows.filter_map(|(before, after)| before.to_slice().zip(after.to_slice()))
-        .map(|(before, after)| before.iter().zip(after).map(|(a, &b)| u32::from(a.abs_diff(b))))
-        .map(|differences| u64::from(differences.sum::<u32>()))
-        .sum()
 }

@@ -51,6 +51,11 @@ impl<'a> Framer<'a> {
         }
     }
 
+    /// Makes room for this many frames, so that none is copied again as the clip grows.
+    pub fn reserve(&mut self, frames: usize) {
+        self.levels.reserve(frames * self.size[0] * self.size[1]);
+    }
+
     pub fn push(&mut self, at: Moment, frame: ArrayView2<u8>) -> Result<()> {
         let FrameSizer::Resize(resizer) = &mut self.framing else {
             return self.push_shared(at, &Arc::new(frame.as_standard_layout().into_owned()));
@@ -60,9 +65,7 @@ impl<'a> Framer<'a> {
         let usable = !is_blank(frame);
         self.usable.push(usable);
         if usable {
-            let start = self.levels.len();
-            self.levels.resize(start + self.size[0] * self.size[1], 0);
-            resizer.resize(frame, &mut self.levels[start..])?;
+            resizer.append(frame, &mut self.levels)?;
         }
         Ok(())
     }

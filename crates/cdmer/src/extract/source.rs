@@ -124,6 +124,7 @@ impl ClipSource {
     ) -> Result<LoadedClip> {
         let rate = entry.frame_rate;
         let sequence = Sequence::of(entry, &entry.limits(context.limits))?;
+        framer.reserve(sequence.files.len());
         read_frames(&sequence, rate, context, |at, frame| framer.push(at, frame))?;
         let mut loaded = framer.finish(&sequence.places, sequence.apex)?;
         loaded.diagnostics.frame_rate = rate;

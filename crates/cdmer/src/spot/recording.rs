@@ -103,11 +103,12 @@ impl RecordingSearch<'_> {
             });
         }
         let whole = [Cut::default()];
-        let mut video = Video::open(path, &whole, self.threads, self.context)?;
-        while let Some(frame) = video.next_frame()? {
-            take(frame.at, frame.pixels.expect("every frame is in the cut"))?;
-        }
-        Ok(())
+        Video::open(path, &whole, self.threads, self.context)?.read_ahead(|video| {
+            while let Some(frame) = video.next_frame()? {
+                take(frame.at, frame.pixels.expect("every frame is in the cut"))?;
+            }
+            Ok(())
+        })
     }
 }
 
