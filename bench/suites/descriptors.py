@@ -1,6 +1,7 @@
 """The histogram descriptors on one core, on real faces that are already in memory."""
 
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +13,11 @@ from bench.peers.descriptors import lbp_top, tim
 def numpy_features(clips: Image, frames: int, radius: int, grids: tuple[int, ...]) -> None:
     for clip in clips:
         lbp_top(clip if len(clip) == frames else tim(clip, frames), radius, grids)
+
+
+def has_avx2() -> bool:
+    facts = Path("/proc/cpuinfo")
+    return facts.exists() and "avx2" in facts.read_text().split()
 
 
 def run() -> None:
@@ -26,10 +32,13 @@ def run() -> None:
         faces = [face_frames(video, size, size) for video in FACES]
         clips = np.array([face[start : start + frames] for face in faces for start in (0, 36)])
         spelled = ",".join(map(str, grids))
-        ours = descriptor_seconds(clips, frames=frames, radius=radius, grids=spelled)
+        timed = partial(descriptor_seconds, clips, frames=frames, radius=radius, grids=spelled)
         peer = best_seconds(partial(numpy_features, clips, frames, radius, grids), 3)
         work = f"LBP-TOP, {size} × {size} × {frames}, radius {radius}, grids {spelled}"
-        row(f"{work}; NumPy", ours / len(clips), peer / len(clips), 40)
+        row(f"{work}; NumPy", timed() / len(clips), peer / len(clips), 40)
+        if has_avx2():
+            held = timed(simd="avx2") / len(clips)
+            row("the same, with our loops held to AVX2; NumPy", held, peer / len(clips), 40)
 
     clips = np.array([face_frames(video, 112, 112)[:16] for video in FACES])
     histograms = descriptor_seconds(clips) / len(clips)

@@ -1,4 +1,4 @@
-"""`extract` on generated trees shaped like DFME, beside OpenCV only decoding them."""
+"""`extract` on generated trees shaped like DFME, beside OpenCV and its decoding alone."""
 
 import multiprocessing
 import subprocess
@@ -12,7 +12,7 @@ import numpy as np
 
 from bench.footage import FACES, face_frames, with_noise
 from bench.harness import CDMER, best_seconds, row
-from bench.suites.extract import decode, one_thread
+from bench.suites.extract import decode, decode_and_describe, one_thread
 
 
 def write_tree(root: Path, count: int, extension: str) -> list[Path]:
@@ -43,9 +43,14 @@ def measure(count: int, extension: str) -> None:
         ours = time.perf_counter() - start
         beyond = (int(done.stderr.split()[-1]) * 1024 - out.stat().st_size) / 1e6
         with multiprocessing.get_context("spawn").Pool(initializer=one_thread) as pool:
-            pool.map(decode, clips[:8], 1)
-            peer = best_seconds(partial(pool.map, decode, clips, 1), 1)
-    row(f"extract, {count:,} clips of {extension}; OpenCV, only decoding to grey", ours, peer, 0.8)
+            pool.map(decode_and_describe, clips[:8], 1)
+            decoding = best_seconds(partial(pool.map, decode, clips, 1), 1)
+            peer = best_seconds(partial(pool.map, decode_and_describe, clips, 1), 1)
+    work = f"extract, {count:,} clips of {extension}"
+    row(f"{work}; OpenCV and NumPy", ours, peer, 2)
+    # OpenCV's JPEG decoder is as fast as any. Its PNG decoder is slower than ours, so is no bound.
+    kind = "bound: " if extension == ".jpg" else ""
+    row(f"{work}; {kind}OpenCV only decodes to grey", ours, decoding, 0.8 if kind else 0)
     goal = "300 MB" + ("" if beyond < 300 else ", missed")
     print(f"| memory beyond the features, {count:,} clips | {beyond:.0f} MB | | | {goal} |")
 

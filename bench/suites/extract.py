@@ -46,8 +46,8 @@ def decode(clip: Path) -> None:
 
 def decode_and_describe(clip: Path) -> None:
     frames = []
-    for number in range(1, len(os.listdir(clip)) + 1):
-        frame = cv2.imread(f"{clip}/reg_img{number}.jpg", cv2.IMREAD_GRAYSCALE)
+    for name in sorted(os.listdir(clip), key=lambda name: (len(name), name)):
+        frame = cv2.imread(f"{clip}/{name}", cv2.IMREAD_GRAYSCALE)
         assert frame is not None
         frames.append(cv2.resize(frame, (112, 112), interpolation=cv2.INTER_AREA))
     lbp_top(tim(np.array(frames), 16))
@@ -70,8 +70,8 @@ def compare(clips: list[Path], tree: Path, quality: int) -> None:
         rounds = [[best_seconds(work, 1) for work in works] for _ in range(3)]
     ours, decoding, describing = np.min(rounds, axis=0)
     work = f"extract, {sum(len(os.listdir(clip)) for clip in clips):,} JPEGs of quality {quality}"
-    row(f"{work}; OpenCV, only decoding to grey", ours, decoding, 0.8)
     row(f"{work}; OpenCV and NumPy", ours, describing, 2)
+    row(f"{work}; bound: OpenCV only decodes to grey", ours, decoding, 0.8)
 
 
 def memory(clips: list[Path], tree: Path, copies: int) -> None:

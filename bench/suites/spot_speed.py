@@ -8,7 +8,7 @@ from bench import mediapipe_setup
 from bench.harness import best_seconds, cdmer, row
 from bench.peers import he
 from bench.recordings import MAN, ffmpeg
-from bench.suites.video import peak_megabytes
+from bench.suites.video import best_in_turns, peak_megabytes
 
 # The man's face in his video of 360 rows.
 BETWEEN_EYES, EYE_DISTANCE = (296, 171), 72
@@ -25,21 +25,17 @@ def looped(folder: Path, rows: int, seconds: int) -> Path:
     return whole
 
 
-def spot_seconds(video: Path) -> float:
-    return best_seconds(lambda: cdmer("spot", video, "--models", mediapipe_setup.models()), 3)
-
-
-def beside_the_peer(folder: Path) -> None:
-    video, scale = looped(folder, 540, 20), 540 / 360
+def compare(folder: Path, rows: int, seconds: int) -> None:
+    video, scale = looped(folder, rows, seconds), rows / 360
     eyes = round(scale * BETWEEN_EYES[0]), round(scale * BETWEEN_EYES[1])
+    ours, decoding = best_in_turns(
+        3,
+        lambda: cdmer("spot", video, "--models", mediapipe_setup.models()),
+        lambda: ffmpeg("-i", video, "-f", "null", "-"),
+    )
     peer = best_seconds(lambda: he.spot(video, eyes, scale * EYE_DISTANCE), 1)
-    row("20 s of 540p; He's method, given the face's place", spot_seconds(video), peer, 3)
-
-
-def beside_decoding(folder: Path) -> None:
-    video = looped(folder, 1080, 40)
-    decoding = best_seconds(lambda: ffmpeg("-i", video, "-f", "null", "-"), 3)
-    row("40 s of 1080p; ffmpeg only decodes", spot_seconds(video), decoding, 1 / 1.5)
+    row(f"{seconds} s of {rows}p; He's method, given the face's place", ours, peer, 2)
+    row(f"{seconds} s of {rows}p; bound: ffmpeg only decodes", ours, decoding, 0.8)
 
 
 def over_time(folder: Path, minutes: int) -> None:
@@ -52,7 +48,7 @@ def over_time(folder: Path, minutes: int) -> None:
 
 def run() -> None:
     with tempfile.TemporaryDirectory() as name:
-        beside_the_peer(Path(name))
-        beside_decoding(Path(name))
+        compare(Path(name), 540, 20)
+        compare(Path(name), 1080, 40)
         for minutes in (1, 60):
             over_time(Path(name), minutes)

@@ -1,7 +1,9 @@
 """Video to features, beside ffmpeg's decoding alone, and beside OpenCV, mediapipe and NumPy."""
 
+import json
 import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from bench import mediapipe_setup
@@ -12,30 +14,53 @@ from bench.recordings import MAN, WOMAN, cut_list, ffmpeg, long_recording
 PEER_GAP = 8
 
 
+def best_in_turns(repeats: int, *works: Callable[[], object]) -> list[float]:
+    """Each work's shortest time. They take turns, so that a slow spell does not fall on one."""
+    rounds = [[best_seconds(work, 1) for work in works] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def packets_of(video: Path) -> list[tuple[int, bool]]:
+    """In stored order, each packet's time and whether it is a key frame."""
+    entries = ["-select_streams", "V:0", "-show_entries", "packet=pts,flags", "-of", "json"]
+    listed = json.loads(subprocess.check_output(["ffprobe", "-v", "error", *entries, str(video)]))
+    return [(packet["pts"], "K" in packet["flags"]) for packet in listed["packets"]]
+
+
+def needed_part(video: Path, cuts: list[range], out: Path) -> int:
+    """Copies just the packets from the key frame before each cut to its end, and counts them."""
+    packets = packets_of(video)
+    shown = sorted(range(len(packets)), key=lambda number: packets[number][0])
+    spans = []
+    for cut in cuts:
+        own = shown[cut.start - 1 : cut.stop - 1]
+        spans.append((max(n for n in range(min(own) + 1) if packets[n][1]), max(own)))
+    kept = "+".join(rf"between(n\,{first}\,{last})" for first, last in spans)
+    ffmpeg("-i", video, "-an", "-c", "copy", "-bsf:v", f"noise=drop=not({kept})", out)
+    count = len({number for first, last in spans for number in range(first, last + 1)})
+    assert len(packets_of(out)) == count
+    return count
+
+
 def compare(name: str, video: Path, cuts: list[range], folder: Path, repeats: int) -> None:
     ends = [(cut.start, cut.stop - 1) for cut in cuts]
     clips = cut_list(folder / "cuts.csv", video, [*ends])
     models = mediapipe_setup.models()
     extract = ["extract", clips, "--models", models, "--out", folder / "features.npz"]
-    ours = best_seconds(lambda: cdmer(*extract), repeats)
-
-    decode = ["-i", video, "-an", "-frames:v", ends[-1][1], "-f", "null", "-"]
-    row(
-        f"{name}; ffmpeg only decodes",
-        ours,
-        best_seconds(lambda: ffmpeg(*decode), repeats),
-        1 / 1.5,
-    )
-
-    peer = [*mediapipe_setup.peer_command(), "features", str(video), str(PEER_GAP)]
-    peer += [f"{first}-{last}" for first, last in ends]
+    frames = needed_part(video, cuts, needed := folder / "needed.mp4")
+    command = [*mediapipe_setup.peer_command(), "features", str(video), str(PEER_GAP)]
+    command += [f"{first}-{last}" for first, last in ends]
     inner: list[float] = []
 
     def run_peer() -> None:
-        inner.append(float(subprocess.check_output(peer, stderr=subprocess.DEVNULL)))
+        inner.append(float(subprocess.check_output(command, stderr=subprocess.DEVNULL)))
 
-    row(f"{name}; OpenCV, mediapipe, NumPy", ours, best_seconds(run_peer, repeats), 2)
+    ours, peer, decoding = best_in_turns(
+        repeats, lambda: cdmer(*extract), run_peer, lambda: ffmpeg("-i", needed, "-f", "null", "-")
+    )
+    row(f"{name}; OpenCV, mediapipe, NumPy", ours, peer, 2)
     row(f"{name}; the same, less Python's start and imports", ours, min(inner), 2)
+    row(f"{name}; bound: one ffmpeg only decodes the {frames:,} frames needed", ours, decoding, 0.8)
 
 
 def peak_megabytes(*arguments: object) -> float:
@@ -69,7 +94,7 @@ def run() -> None:
         video = long_recording(folder, 180, "veryfast")
         compare("one clip, 60 frames of 1080p", video, [range(1, 61)], folder, 5)
         cuts = [range(first, first + 30) for first in range(151, 5400, 180)]
-        compare("30 cuts from 3 min of 1080p", video, cuts, folder, 1)
+        compare("30 cuts from 3 min of 1080p", video, cuts, folder, 2)
         models, out = mediapipe_setup.models(), folder / "features.npz"
         peak = peak_megabytes("extract", folder / "cuts.csv", "--models", models, "--out", out)
         print(f"| the same, peak memory with ffmpeg's | {peak:.0f} MB | | | 500 MB |")
