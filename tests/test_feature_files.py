@@ -86,6 +86,27 @@ def test_sparse_and_chunked_version_7_3(cli):
     check(cli, "a.mat", target="wide.npy")
 
 
+@pytest.mark.parametrize("kind", ["<f8", "<f4", ">f8"])
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_version_7_3_in_chunks_of_whole_rows_as_matlab_writes_it(cli, kind, shuffle):
+    wide = np.tile(X, 500).astype(kind)
+    hdf5storage.savemat("a.mat", {"y": Y}, store_python_metadata=False)
+    with h5py.File("a.mat", "a") as file:
+        options = {"chunks": (114, len(X)), "compression": "gzip", "shuffle": shuffle}
+        stored = file.create_dataset("X", data=wide.T, **options)
+        stored.attrs["MATLAB_class"] = np.bytes_("single" if "4" in kind else "double")
+        chunk = stored.id.get_chunk_info(3)
+    np.save("wide.npy", np.tile(TARGET, 500))
+    np.savez("a.npz", X=wide, y=Y)
+    adapt = ["adapt", "--method", "svm", "--target", "wide.npy", "--source"]
+    assert cli.json(*adapt, "a.mat")["scores"] == cli.json(*adapt, "a.npz")["scores"]
+    # Only the checksum at a chunk's end is wrong.
+    with open("a.mat", "r+b") as file:
+        file.seek(chunk.byte_offset + chunk.size - 4)
+        file.write(bytes(4))
+    assert "damaged" in cli.error(*adapt, "a.mat")
+
+
 @pytest.mark.skipif(not shutil.which("octave"), reason="needs octave")
 def test_octave(cli):
     scipy.io.savemat("in.mat", {"X": X, "y": Y})

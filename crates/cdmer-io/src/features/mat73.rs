@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 
-use hdf5_pure::{AttrValue, DType, Dataset, File, Group, Object};
-use rayon::prelude::*;
+use hdf5_pure::{
+    AttrValue, DType, Dataset, Datatype, File, Group, Object, make_f32_type, make_f64_type,
+    make_i32_type, make_u8_type, make_u16_type,
+};
 
-use super::numbers::{densify, zeros};
-use super::variable::{Collector, Content, TEXT_COST, damaged, size_of_shape};
+use super::hdf5_chunks;
+use super::numbers::{Encoding, NumberKind, densify};
+use super::variable::{Collector, Content, TEXT_COST, damaged};
 
 const DEEPEST: usize = 3;
 const LARGEST_HELD: u64 = 1 << 27;
-/// Numbers that one thread inflates at a time.
-const WINDOW: usize = 1 << 15;
 
 type Attributes = HashMap<String, AttrValue>;
 
@@ -35,13 +36,19 @@ pub(super) fn read(path: &Path, found: &mut Collector) -> io::Result<()> {
     } else {
         File::open_streaming(path)
     };
-    read_group(&file.map_err(damaged)?.root(), "", 0, found)
+    read_group(path, &file.map_err(damaged)?.root(), "", 0, found)
 }
 
-fn read_group(group: &Group, prefix: &str, depth: usize, found: &mut Collector) -> io::Result<()> {
+fn read_group(
+    path: &Path,
+    group: &Group,
+    prefix: &str,
+    depth: usize,
+    found: &mut Collector,
+) -> io::Result<()> {
     for (name, dataset) in group.iter_datasets().map_err(damaged)? {
         let name = format!("{prefix}{name}");
-        let content = read_dataset(&name, &dataset, false, found)?;
+        let content = read_dataset(path, &name, &dataset, false, found)?;
         found.push(name, content)?;
     }
     // MATLAB keeps the contents of cells and objects in `#refs#` and `#subsystem#`.
@@ -50,10 +57,10 @@ fn read_group(group: &Group, prefix: &str, depth: usize, found: &mut Collector) 
         let name = format!("{prefix}{name}");
         let attributes = group.attrs().map_err(damaged)?;
         if let Some(rows) = attributes.get("MATLAB_sparse").and_then(AttrValue::as_u64) {
-            let content = read_sparse(&name, &group, rows as usize, found)?;
+            let content = read_sparse(path, &name, &group, rows as usize, found)?;
             found.push(name, content)?;
         } else if depth < DEEPEST {
-            read_group(&group, &format!("{name}."), depth + 1, found)?;
+            read_group(path, &group, &format!("{name}."), depth + 1, found)?;
         }
     }
     Ok(())
@@ -65,6 +72,7 @@ fn shape_of(dataset: &Dataset) -> io::Result<Vec<usize>> {
 }
 
 fn read_dataset(
+    path: &Path,
     name: &str,
     dataset: &Dataset,
     in_cell: bool,
@@ -85,46 +93,58 @@ fn read_dataset(
         DType::ObjectReference if in_cell => Content::MIXED_CELLS,
         DType::Array(..) | DType::Other(_) => Content::Unusable("not plain numbers or text"),
         _ if !found.admit(name, &shape, cost)? => Content::NOT_CHOSEN,
-        DType::ObjectReference => read_cells(name, dataset, found)?,
+        DType::ObjectReference => read_cells(path, name, dataset, found)?,
         _ if is_text => Content::Texts(dataset.read_string().map_err(damaged)?),
         _ if class == Some("char") => {
-            Content::chars(shape.first().copied().unwrap_or(1), &read_numbers(dataset, &shape)?)
+            Content::chars(shape.first().copied().unwrap_or(1), &read_numbers(path, dataset)?)
         }
-        _ if class.is_some() => Content::numbers(&shape, true, read_numbers(dataset, &shape)?)?,
+        _ if class.is_some() => Content::numbers(&shape, true, read_numbers(path, dataset)?)?,
         // Plain HDF5, as h5py writes it, has its axes in the stored order.
         _ => {
             let stored: Vec<usize> = shape.iter().rev().copied().collect();
-            Content::numbers(&stored, false, read_numbers(dataset, &shape)?)?
+            Content::numbers(&stored, false, read_numbers(path, dataset)?)?
         }
     })
 }
 
-/// Inflates runs of whole chunks in parallel.
-fn read_numbers(dataset: &Dataset, shape: &[usize]) -> io::Result<Vec<f64>> {
-    let chunk_rows =
-        dataset.chunk_shape().map_err(damaged)?.and_then(|chunk| chunk.first().copied());
-    let size = size_of_shape(shape);
-    let (Some(chunk_rows @ 1..), true) = (chunk_rows, size > WINDOW) else {
+fn read_numbers(path: &Path, dataset: &Dataset) -> io::Result<Vec<f64>> {
+    let Some(encoding) = plain_encoding(&dataset.datatype().map_err(damaged)?) else {
         return dataset.read_f64().map_err(damaged);
     };
-    let row = size_of_shape(&shape[..shape.len() - 1]);
-    let rows = WINDOW.div_ceil(row).next_multiple_of(chunk_rows as usize).min(size / row);
-    let mut values = zeros(size)?;
-    values.par_chunks_mut(rows * row).enumerate().try_for_each(|(index, window)| {
-        let read = dataset.read_f64_rows((index * rows) as u64, (window.len() / row) as u64);
-        let read = read.map_err(damaged)?;
-        window
-            .copy_from_slice(read.get(..window.len()).ok_or_else(|| damaged("a chunk is short"))?);
-        io::Result::Ok(())
-    })?;
-    Ok(values)
+    match hdf5_chunks::read(path, dataset, encoding)? {
+        Some(values) => Ok(values),
+        None if encoding.bytes == 8 => dataset.read_f64().map_err(damaged),
+        None => {
+            let bytes = dataset.read_raw().map_err(damaged)?;
+            encoding.read(&mut &bytes[..], bytes.len() / encoding.bytes)
+        }
+    }
 }
 
-fn read_cells(name: &str, dataset: &Dataset, found: &mut Collector) -> io::Result<Content> {
+/// For the types in which features are stored. HDF5 allows any layout of bits.
+fn plain_encoding(datatype: &Datatype) -> Option<Encoding> {
+    use NumberKind::{Float, Signed, Unsigned};
+    let known = [
+        (make_f64_type(), Float, 8),
+        (make_f32_type(), Float, 4),
+        (make_i32_type(), Signed, 4),
+        (make_u16_type(), Unsigned, 2),
+        (make_u8_type(), Unsigned, 1),
+    ];
+    let (_, kind, bytes) = known.into_iter().find(|it| it.0 == *datatype)?;
+    Some(Encoding { kind, bytes, big_endian: false })
+}
+
+fn read_cells(
+    path: &Path,
+    name: &str,
+    dataset: &Dataset,
+    found: &mut Collector,
+) -> io::Result<Content> {
     let mut texts = Vec::new();
     for cell in dataset.dereference().map_err(damaged)? {
         let Object::Dataset(cell) = cell else { return Ok(Content::MIXED_CELLS) };
-        match read_dataset(name, &cell, true, found)?.into_cell() {
+        match read_dataset(path, name, &cell, true, found)?.into_cell() {
             Some(text) => texts.push(text),
             None => return Ok(Content::MIXED_CELLS),
         }
@@ -133,6 +153,7 @@ fn read_cells(name: &str, dataset: &Dataset, found: &mut Collector) -> io::Resul
 }
 
 fn read_sparse(
+    path: &Path,
     name: &str,
     group: &Group,
     rows: usize,
@@ -140,7 +161,7 @@ fn read_sparse(
 ) -> io::Result<Content> {
     let mut parts = HashMap::new();
     for (part, dataset) in group.iter_datasets().map_err(damaged)? {
-        match read_dataset(name, &dataset, true, found)? {
+        match read_dataset(path, name, &dataset, true, found)? {
             Content::Numbers(numbers) => parts.insert(part, numbers.into_raw_vec_and_offset().0),
             unusable => return Ok(unusable),
         };

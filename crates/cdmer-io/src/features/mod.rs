@@ -5,6 +5,7 @@ mod choose;
 mod column_names;
 mod columns;
 mod hdf5_2;
+mod hdf5_chunks;
 mod mat5;
 mod mat5_write;
 mod mat73;
