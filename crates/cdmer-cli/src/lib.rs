@@ -23,7 +23,7 @@ use crate::console::{Console, Stderr};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Learns micro-expressions from one database, and labels clips filmed elsewhere
+/// Finds brief facial expressions in video, and labels them by a database or by simulated faces
 #[derive(Parser)]
 #[command(name = "cdmer", bin_name = "cdmer", version)]
 struct Cli {

@@ -5,6 +5,7 @@ mod subtitles;
 mod workbook;
 
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use cdmer_core::{Error, Event, EventFlag, EventKind, Result, UnmeasuredReason};
 use serde::Serialize;
@@ -151,7 +152,38 @@ pub fn is_for_one_video(output: &Output) -> bool {
 
 /// Writes the events in the format of the output's name. `video` is the one that
 /// [such a format](is_for_one_video) goes with.
+///
+/// A table or subtitles do not show whether they have been reviewed. So earlier ones that differ
+/// are kept under another name, which is returned.
 pub fn write(
+    output: &Output,
+    video: &Path,
+    events: &[EventRow],
+    unmeasured: &[UnmeasuredRow],
+) -> Result<Option<PathBuf>> {
+    let path = output.path();
+    let may_be_reviewed = output.replaces_a_file() && !has_extension(path, &["eaf", "xlsx"]);
+    let copy = may_be_reviewed.then(|| copy_aside(path)).transpose().map_err(Error::io(path))?;
+    let written = replace(output, video, events, unmeasured);
+    let is_same = |copy: &PathBuf| fs::read(copy).is_ok_and(|old| fs::read(path).ok() == Some(old));
+    let copy = match copy {
+        Some(copy) if is_same(&copy) => fs::remove_file(&copy).err().map(|_| copy),
+        copy => copy,
+    };
+    written.map(|()| copy)
+}
+
+/// Copies `events.csv` to the first of `events.earlier-1.csv`, `events.earlier-2.csv`, … that is free.
+fn copy_aside(path: &Path) -> io::Result<PathBuf> {
+    let named = |number: u64| {
+        let name = path.with_extension(format!("earlier-{number}"));
+        name.with_added_extension(path.extension().unwrap_or_default())
+    };
+    let copy = (1..).map(named).find(|it| it.symlink_metadata().is_err()).expect("there is no end");
+    fs::copy(path, &copy).map(|_| copy)
+}
+
+fn replace(
     output: &Output,
     video: &Path,
     events: &[EventRow],

@@ -157,6 +157,11 @@ impl Output {
         if has_extension(&self.path, &["tsv"]) { b'\t' } else { b',' }
     }
 
+    /// Whether a file with contents is there now.
+    pub fn replaces_a_file(&self) -> bool {
+        !self.stream && fs::metadata(&self.resolved).is_ok_and(|file| file.len() > 0)
+    }
+
     /// Writes beside the path. A run with several outputs stages them all before it commits any.
     pub fn stage(
         &self,

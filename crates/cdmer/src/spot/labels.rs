@@ -153,6 +153,12 @@ fn extractor_for(provenance: &Provenance, width: usize) -> Result<Extractor> {
              whose features cdmer extracted",
         ));
     }
+    if provenance.extraction.as_ref().is_some_and(|it| !it.aligned) {
+        return Err(Error::data(
+            "its faces were not aligned, and those of spotted events always are",
+        )
+        .remedy(Remedy::set("extract its clips, or adapt it, again with", "face", "align")));
+    }
     provenance.compare(&aligned(&extractor)).map_err(|error| error.at("beside the events"))?;
     Ok(extractor)
 }

@@ -127,7 +127,10 @@ pub fn spot(
     let page =
         page.map(|(page, loops)| report::stage(page, &spotting, seen, &loops)).transpose()?;
     if let Some(out) = &out {
-        events::write(out, &footage[0].path, &spotting.events, &spotting.unmeasured)?;
+        let kept = events::write(out, &footage[0].path, &spotting.events, &spotting.unmeasured)?;
+        if let Some(kept) = kept {
+            context.note(format!("the earlier events differ, and are kept as {}", kept.display()));
+        }
     }
     staged.into_iter().chain(page).try_for_each(|staged| staged.commit())?;
     Ok(spotting)

@@ -1,6 +1,6 @@
 //! What moved in a clip, and on which side, as simulated faces teach it.
 
-use cdmer_core::{ActionUnit, Context, FeatureView, Layout, Result, Shows, Side, Units};
+use cdmer_core::{ActionUnit, Context, FeatureView, Layout, Result, Shows, Side, Units, Values};
 use cdmer_learn::{Model, units_given};
 use ndarray::{Array1, ArrayView1, ArrayView2};
 
@@ -114,6 +114,10 @@ impl Labelled {
         let is_wanted = !self.of_units && inputs.iter().all(|input| is_clip_input(&input.path));
         let Some(first) = views.first().filter(|_| is_wanted) else { return Ok(()) };
         let Some(reader) = UnitReader::like(first, context)? else { return Ok(()) };
+        let layouts = first.provenance.layout.iter();
+        if layouts.flat_map(Layout::spans).all(|(map, _)| map.values == Values::Histogram) {
+            context.note("likely action units have been measured on flow, and not on histograms");
+        }
         let read = views.iter().map(|view| reader.read(view.features, context));
         let clips = read.collect::<Result<Vec<_>>>()?.into_iter().flatten().zip(&self.still);
         self.likely_units = Some(

@@ -2,7 +2,7 @@
 
 use cdmer_core::{Context, Error, FeatureSet, FeatureView, Remedy, Result};
 use cdmer_learn::OutlierDetector;
-use ndarray::{Array2, Axis};
+use ndarray::{ArrayView2, Axis};
 
 use super::labelled::{Labelled, Truth};
 use super::listing;
@@ -49,9 +49,7 @@ impl SavedModel {
             return Err(Error::data(cause).at(clips.path.display()));
         }
         let layout = options.layout.as_deref().map_or(Ok(LayoutChoice::Carried), str::parse)?;
-        let no_rows = Array2::zeros((0, self.model.width()));
-        let model = FeatureView::new("the model", no_rows.view(), &self.about.provenance);
-        let sets = input::read(inputs, Some(model), options, context)?;
+        let sets = input::read(inputs, Some(self.as_input()), options, context)?;
         let views: Vec<_> = sets.iter().map(|(name, set)| set.view(name)).collect();
         if self.about.outliers.is_none() {
             context.note("the model's target was too small to tell which clips are unlike it");
@@ -62,6 +60,12 @@ impl SavedModel {
         Ok(labelled)
     }
 
+    /// The model as an input with no rows, with which the others must go together.
+    fn as_input(&self) -> FeatureView<'_> {
+        let no_rows = ArrayView2::from_shape((0, self.model.width()), &[]).expect("it is empty");
+        FeatureView::new("the model", no_rows, &self.about.provenance)
+    }
+
     /// Like [`Self::label`], on borrowed features, one input after another.
     pub fn predict_views(
         &self,
@@ -69,10 +73,8 @@ impl SavedModel {
         layout: LayoutChoice,
         context: &Context,
     ) -> Result<Labelled> {
-        let no_rows = Array2::zeros((0, self.model.width()));
-        let model = FeatureView::new("the model", no_rows.view(), &self.about.provenance);
         let all: Vec<_> =
-            [model].into_iter().chain(inputs.iter().map(FeatureView::reborrow)).collect();
+            [self.as_input()].into_iter().chain(inputs.iter().map(FeatureView::reborrow)).collect();
         // Nothing is learnt here, so no label or column can leak.
         let aligned = together(&all, &Checks { layout, trust_inputs: true }, context)?;
         let inputs = Alignment::views(&aligned[1..], &all[1..]);
