@@ -37,8 +37,8 @@ def runner(n_jobs: int | None = None, hear: Callable[[str], None] = note) -> Run
 def limits(**changes: float) -> Iterator[None]:
     """Changes the limits on input within a `with` block.
 
-    The keywords are `max_samples`, `max_feature_gib`, `max_megapixels`, `max_frames` and
-    `max_seconds`, as the command's flags.
+    The keywords are `max_samples`, `max_feature_gib`, `max_memory_gib`, `max_megapixels`,
+    `max_frames` and `max_seconds`, as the command's flags.
     """
     token = _limits.set({**_limits.get(), **changes})
     try:

@@ -22,6 +22,9 @@ pub struct GlobalArgs {
     #[arg(long, global = true, hide_short_help = true, value_name = "GIB")]
     #[arg(default_value_t = Limits::default().feature_gib, value_parser = positive)]
     max_feature_gib: f64,
+    /// Most GiB of memory that a fit may need [default: all there is]
+    #[arg(long, global = true, hide_short_help = true, value_name = "GIB", value_parser = positive)]
+    max_memory_gib: Option<f64>,
     /// Most megapixels a frame
     #[arg(long, global = true, hide_short_help = true, value_name = "N")]
     #[arg(default_value_t = Limits::default().frame_megapixels, value_parser = positive)]
@@ -46,6 +49,7 @@ impl GlobalArgs {
         context.limits = Limits {
             samples: self.max_samples,
             feature_gib: self.max_feature_gib,
+            memory_gib: self.max_memory_gib,
             frame_megapixels: self.max_megapixels,
             clip_frames: self.max_frames,
             clip_seconds: self.max_seconds,

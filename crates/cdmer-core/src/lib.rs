@@ -13,6 +13,7 @@ mod features;
 mod labels;
 mod layout;
 mod limits;
+mod memory;
 mod names;
 mod parameters;
 mod provenance;

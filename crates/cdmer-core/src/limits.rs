@@ -1,3 +1,4 @@
+use crate::memory::machine_gib;
 use crate::{Error, Remedy, Result};
 
 /// The largest inputs that are accepted. Each is checked before anything is allocated for it.
@@ -7,6 +8,8 @@ pub struct Limits {
     pub samples: usize,
     /// Features in memory, in GiB of 8-byte numbers.
     pub feature_gib: f64,
+    /// The memory that a fit may need, in GiB. `None` is all that this process can have.
+    pub memory_gib: Option<f64>,
     /// The size of one frame.
     pub frame_megapixels: f64,
     /// The frames in one clip.
@@ -20,6 +23,7 @@ impl Default for Limits {
         Self {
             samples: 20_000,
             feature_gib: 4.0,
+            memory_gib: None,
             frame_megapixels: 100.0,
             clip_frames: 10_000,
             clip_seconds: 5.0,
@@ -43,6 +47,19 @@ impl Limits {
         })
     }
 
+    /// Refuses a fit that would hold more 8-byte numbers than there is memory for.
+    pub fn check_memory(&self, numbers: f64) -> Result<()> {
+        let gib = numbers * 8.0 / f64::from(1 << 30);
+        // Asking the system takes longer than a small fit.
+        let limit = self.memory_gib.or_else(|| (gib > 0.1).then(machine_gib).flatten());
+        let Some(limit) = limit.filter(|&limit| gib > limit) else { return Ok(()) };
+        Err(Error::limit(format!(
+            "this fit needs about {gib:.2} GiB of memory, and may have {limit:.2}; use fewer \
+             samples or features, or another method"
+        ))
+        .remedy(Remedy::option("to try anyway, raise the limit with", "max_memory_gib")))
+    }
+
     /// Refuses too large a frame.
     pub fn check_frame(&self, width: usize, height: usize) -> Result<()> {
         let megapixels = width as f64 * height as f64 / 1e6;
@@ -62,9 +79,9 @@ impl Limits {
     pub fn check_clip_seconds(&self, seconds: f64) -> Result<()> {
         refuse_above(seconds, self.clip_seconds, "max_seconds", || {
             format!(
-                "an uncut recording has no one label. List its cuts in a CSV file with the \
-                 columns path,onset,offset and give that file instead. A clip of {seconds:.1} \
-                 seconds is"
+                "an uncut recording has no one label. Find its expressions with `spot`, or list \
+                 its cuts in a CSV file with the columns path,onset,offset and give that file \
+                 instead. A clip of {seconds:.1} seconds is"
             )
         })
     }

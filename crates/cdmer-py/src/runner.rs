@@ -98,6 +98,7 @@ impl Runner {
             match name.extract()? {
                 "max_samples" => limits.samples = value.extract()?,
                 "max_feature_gib" => limits.feature_gib = value.extract()?,
+                "max_memory_gib" => limits.memory_gib = value.extract()?,
                 "max_megapixels" => limits.frame_megapixels = value.extract()?,
                 "max_frames" => limits.clip_frames = value.extract()?,
                 "max_seconds" => limits.clip_seconds = value.extract()?,

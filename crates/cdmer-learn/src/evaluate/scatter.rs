@@ -40,7 +40,7 @@ impl DomainScatter {
         let samples = Mat::from_fn(chosen.len(), sides[0].ncols(), |i, j| chosen[i][j]);
         let samples = centred(samples.as_ref());
         let points = if samples.ncols() > samples.nrows() {
-            let Spectrum { values, vectors } = Spectrum::of(gram(samples.as_ref()).as_ref(), 0.0)?;
+            let Spectrum { values, vectors } = Spectrum::of(gram(samples.as_ref()), 0.0)?;
             Mat::from_fn(samples.nrows(), values.len().min(COMPONENTS), |i, j| {
                 vectors[(i, j)] * values[j].sqrt()
             })

@@ -43,9 +43,10 @@ pub struct Method {
     pub recipe: Option<u32>,
     /// How many values of each parameter the `label-free` rule tries.
     pub label_free_values: usize,
-    /// The most that the data allow its parameter marked `at_most`.
+    /// The most that the data allow its parameter marked `at_most`. It may stop counting at the
+    /// given number.
     #[serde(skip)]
-    pub(crate) bound: fn(&Task, &Settings) -> Result<usize>,
+    pub(crate) bound: fn(&Task, &Settings, usize) -> Result<usize>,
     /// Whether these settings leave it its `target_use`.
     #[serde(skip)]
     pub(crate) adapts: fn(&Settings) -> bool,
@@ -111,7 +112,7 @@ impl Method {
             slow: false,
             recipe: None,
             label_free_values: 50,
-            bound: |_, _| Ok(usize::MAX),
+            bound: |_, _, _| Ok(usize::MAX),
             adapts: |_| true,
             accepts: |_, _| Ok(()),
             all_units: None,
@@ -190,7 +191,11 @@ impl Settings {
         let mut resolved = self.clone();
         for (parameter, (name, value)) in method.parameters.iter().zip(&mut resolved.0) {
             let Some(bound) = parameter.bound else { continue };
-            let most = (method.bound)(task, self)?;
+            let wanted = match (&*value, &parameter.default) {
+                (ParameterValue::Count(count), _) | (_, ParameterValue::Count(count)) => *count,
+                _ => usize::MAX,
+            };
+            let most = (method.bound)(task, self, wanted)?;
             match (&*value, &parameter.default) {
                 (ParameterValue::Count(count), _) if *count > most => {
                     return Err(Error::data(format!(

@@ -6,6 +6,7 @@ use crate::interface::method::{Method, MethodSolver, one_by_one};
 use crate::methods::shared::classifier::{ClassifierParameters, classify};
 use crate::preprocess::normalize::Step;
 use crate::task::Task;
+use crate::task::covariance::Recolouring;
 
 pub fn method() -> Method {
     Method {
@@ -26,9 +27,9 @@ fn prepare<'t>(
 ) -> Result<MethodSolver<'t, ClassifierParameters>> {
     let span = task.span()?;
     let [source, target] = span.domains();
-    let recoloured = task.subspaces()?.recolour(source);
+    let recoloured = Recolouring::new([source, target]).columns(source);
     one_by_one(move |request, parameters| {
-        let domains = [recoloured.as_ref(), target];
+        let domains = [recoloured.transpose(), target];
         classify(task, request, parameters, domains, |weights| span.pull_back(weights))
     })
 }

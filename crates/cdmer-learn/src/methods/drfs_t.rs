@@ -2,13 +2,11 @@
 //! ‖Xt − KtᵀP‖² + λ ‖δᵀP‖² + μ |P|₁; the classifier is trained on KsᵀP and tested on Xt.
 
 use cdmer_core::Result;
-use rayon::prelude::*;
 
 use crate::interface::method::{Method, MethodSolver};
-use crate::interface::solution::Needs;
 use crate::methods::shared::classifier::classify;
 use crate::methods::shared::regeneration::{Regeneration, RegeneratorParameters};
-use crate::numeric::matrix::times_sparse;
+use crate::numeric::sparse::times_sparse;
 use crate::preprocess::normalize::Step;
 use crate::task::Task;
 
@@ -28,26 +26,15 @@ pub fn method() -> Method {
 
 fn prepare<'t>(
     task: &'t Task,
-    parameters: &RegeneratorParameters,
+    _: &RegeneratorParameters,
 ) -> Result<MethodSolver<'t, RegeneratorParameters>> {
-    let (moved, kept) = task.gram()?.split_at_row(task.source_count());
-    let (regeneration, moved) =
-        (Regeneration::new(task, kept, &parameters.penalties)?, moved.to_owned());
+    let moved = task.gram()?.get(..task.source_count(), ..);
+    let regeneration = Regeneration::new(task, task.source_count()..task.sample_count())?;
     Ok(Box::new(move |request, run| {
-        let solved = regeneration.solve_shared(task.target(), run)?;
-        let solutions = solved.par_iter().zip(run).map(|(solved, parameters)| {
-            let regenerated = times_sparse(&moved, &solved.p);
+        regeneration.solve_shared(request, task.target(), run, &|index, p| {
+            let regenerated = times_sparse(moved, p);
             let domains = [regenerated.as_ref(), task.target()];
-            let solution =
-                classify(task, request, &parameters.classifier, domains, |weights| weights)?;
-            let in_full = request.needs > Needs::Labels;
-            Ok(solution.with(regeneration.details(
-                solved,
-                task.target(),
-                &parameters.penalties,
-                in_full,
-            )))
-        });
-        solutions.collect()
+            classify(task, request, &run[index].classifier, domains, |weights| weights)
+        })
     }))
 }

@@ -7,7 +7,7 @@ use crate::interface::method::{Method, MethodSolver};
 use crate::interface::solution::{Needs, Solution};
 use crate::methods::shared::regeneration::{Regeneration, RegenerationParameters};
 use crate::model::Scorer;
-use crate::numeric::matrix::dense;
+use crate::numeric::sparse::dense;
 use crate::task::Task;
 
 pub fn method() -> Method {
@@ -24,24 +24,20 @@ pub fn method() -> Method {
 
 fn prepare<'t>(
     task: &'t Task,
-    parameters: &RegenerationParameters,
+    _: &RegenerationParameters,
 ) -> Result<MethodSolver<'t, RegenerationParameters>> {
     let (source, target) = task.gram()?.split_at_row(task.source_count());
-    let regeneration = Regeneration::new(task, source, parameters)?;
+    let regeneration = Regeneration::new(task, 0..task.source_count())?;
     Ok(Box::new(move |request, run| {
-        let y = request.labels.one_hot();
-        let solved =
-            regeneration.solve(y.as_ref(), &run.iter().map(|it| it.mu).collect::<Vec<_>>())?;
-        let solutions = solved.iter().zip(run).map(|(solved, parameters)| {
-            let p = dense(source.ncols(), &solved.p);
+        let (y, run) = (request.labels.one_hot(), Vec::from_iter(run));
+        regeneration.solve(request, y.as_ref(), &run, &|_, p| {
+            let p = dense(source.ncols(), p);
             let scorer = || Scorer::Linear(task.combine_samples(p.as_ref()));
-            let in_full = request.needs > Needs::Labels;
-            let mut details = regeneration.details(solved, y.as_ref(), parameters, in_full);
-            if in_full {
-                details.matrices.push(("P", request.labels.sorted_columns(&p)));
+            let mut solution = Solution::regression(request, target * &p, scorer, || source * &p);
+            if request.needs > Needs::Labels {
+                solution.details.matrices.push(("P", request.labels.sorted_columns(&p)));
             }
-            Solution::regression(request, target * &p, scorer, || source * &p).with(details)
-        });
-        Ok(solutions.collect())
+            Ok(solution)
+        })
     }))
 }

@@ -6,14 +6,18 @@
 //! its nearest centre, except that each class gets one target at the least extra distance.
 
 use cdmer_core::Result;
-use faer::Mat;
+use faer::{Mat, MatRef};
+use rayon::prelude::*;
 
 use crate::interface::method::{Method, MethodSolver, one_by_one};
+use crate::interface::solution::best_classes;
 use crate::methods::shared::classifier::Classifier;
-use crate::numeric::matrix::{first_largest, product, squared_row_norms};
+use crate::numeric::lanes::{squared_distance, vectorized};
+use crate::numeric::matrix::{first_largest, product};
 use crate::preprocess::normalize::Step;
 use crate::solvers::assignment;
 use crate::task::Task;
+use crate::task::covariance::Recolouring;
 
 pub fn method() -> Method {
     Method {
@@ -29,29 +33,40 @@ pub fn method() -> Method {
 }
 
 fn prepare<'t>(task: &'t Task, _: &()) -> Result<MethodSolver<'t>> {
-    let (span, subspaces) = (task.span()?, task.subspaces()?);
-    let [source, target] = span.domains();
+    let (source, target) = (task.source(), task.target());
+    let side = task.width().min(source.nrows().max(target.nrows()));
+    task.check_room(side, 2.0)?;
+    let recolouring = Recolouring::new([source, target]);
     one_by_one(move |request, _| {
         let classes = request.labels.classes();
         task.require_targets(classes, "idsda gives each class at least one target")?;
-        let centres =
-            subspaces.recolour(product(request.labels.averaging().as_ref(), source).as_ref());
-        let products = product(centres.as_ref(), target.transpose());
-        let (of_centres, of_targets) =
-            (squared_row_norms(centres.as_ref()), squared_row_norms(target));
-        let distances = Mat::from_fn(classes, target.nrows(), |k, j| {
-            (of_centres[k] + of_targets[j] - 2.0 * products[(k, j)]).max(0.0).sqrt()
-        });
-        let classifier = Classifier::nearest(centres.as_ref(), (0..classes).collect());
+        let means = product(source.transpose(), request.labels.averaging().transpose());
+        let centres = recolouring.columns(means.transpose());
+        let classifier = Classifier::nearest(centres.transpose(), (0..classes).collect());
+        // A score is the squared distance to the nearest centre less that to the class's own.
         let scores = classifier.scores(classes, target, classifier.weights.as_ref());
+        let distances = distances(target, &centres, &scores);
         let mut solution = classifier.solution(
             request,
             scores,
-            |weights| span.pull_back(weights),
-            || [subspaces.recolour(source), target.to_owned()],
+            |weights| weights,
+            || [recolouring.columns(source).transpose().to_owned(), target.to_owned()],
         );
         solution.labels = assign(&distances);
         Ok(solution)
+    })
+}
+
+/// From each centre to each target, with a column for each target.
+fn distances(target: MatRef<f64>, centres: &Mat<f64>, scores: &Mat<f64>) -> Mat<f64> {
+    let to_nearest = |(row, &class): (usize, &usize)| {
+        let sample = target.row(row).try_as_row_major().expect("a task's rows are contiguous");
+        vectorized!(simd => squared_distance(simd, sample.as_slice(), centres.col_as_slice(class)))
+    };
+    let nearest = best_classes(scores.as_ref());
+    let least: Vec<f64> = nearest.par_iter().enumerate().map(to_nearest).collect();
+    Mat::from_fn(scores.ncols(), scores.nrows(), |class, row| {
+        (least[row] - scores[(row, class)]).sqrt()
     })
 }
 

@@ -77,7 +77,7 @@ impl DensityRatio {
             (-distances[(i, j)] / scale).exp()
         });
         let (basis, of_target) = phi.split_at_row(sources);
-        let spectrum = Spectrum::of((gram(basis.transpose()) / sources as f64).as_ref(), 0.0)?;
+        let spectrum = Spectrum::of(gram(basis.transpose()) / sources as f64, 0.0)?;
         Ok(Self {
             basis: basis.to_owned(),
             spectrum,

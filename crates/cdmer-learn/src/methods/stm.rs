@@ -47,17 +47,18 @@ parameters! {
 
 /// B
 const LARGEST_WEIGHT: f64 = 1000.0;
+/// The square matrices that one class's steps hold at once.
+const MATRICES_A_CLASS: f64 = 3.0;
 
 fn prepare<'t>(task: &'t Task, _: &StmParameters) -> Result<MethodSolver<'t, StmParameters>> {
-    let (sources, products) = (task.source_count(), task.gram()?);
-    let towards_target = mean_row(products.get(sources.., ..)) * sources as f64;
-    let (kappa, within) = towards_target.split_at_col(sources);
-    let constant = within.sum() * sources as f64 / task.target_count() as f64;
+    let sources = task.source_count();
+    task.check_room(sources, 1.0 + MATRICES_A_CLASS * task.context().threads().min(3) as f64)?;
+    let goal = (mean_row(task.target()) * sources as f64).transpose().to_owned();
     let matching = Matching {
         task,
         kernel: task.source_gram()?,
-        kappa: kappa.transpose().to_owned(),
-        constant,
+        kappa: product(task.source(), goal.as_ref()),
+        constant: goal.squared_norm_l2(),
     };
     one_by_one(move |request, parameters| {
         let one_class = |class: usize| {

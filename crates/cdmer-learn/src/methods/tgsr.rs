@@ -10,7 +10,7 @@ mod rows;
 
 use cdmer_core::{Result, Shares, parameters};
 use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatRef, Par};
+use faer::{Accum, Mat, Par};
 use rayon::prelude::*;
 
 use self::rows::Basis;
@@ -19,8 +19,9 @@ use crate::interface::solution::{Details, Needs, Request, Solution};
 use crate::methods::shared::groups::{Group, Grouping};
 use crate::model::Scorer;
 use crate::numeric::factor::Spectrum;
-use crate::numeric::matrix::{mean_row, product, scaled_columns};
-use crate::task::Task;
+use crate::numeric::lanes::{add_scaled, dot, vectorized};
+use crate::numeric::matrix::{AddScaled, mean_row, product};
+use crate::task::{EIGEN_MATRICES, Task};
 
 pub fn method() -> Method {
     Method {
@@ -31,7 +32,7 @@ pub fn method() -> Method {
         paper: "Jiang et al., Seeking salient facial regions for cross-database micro-expression recognition, 2022",
         label_free_values: 7,
         uses_layout: true,
-        bound: |task, it| Ok(Group::all(task, it.typed::<TgsrParameters>()?.groups).len()),
+        bound: |task, it, _| Ok(Group::all(task, it.typed::<TgsrParameters>()?.groups).len()),
         represents: true,
         ..Method::new(prepare)
     }
@@ -80,7 +81,7 @@ struct GroupDesign<'t> {
 impl<'t> GroupDesign<'t> {
     fn new(task: &'t Task, parameters: &TgsrParameters) -> Result<Self> {
         let source = task.source();
-        task.context().limits.check_samples(source.nrows().min(source.ncols()))?;
+        task.check_room(source.nrows().min(source.ncols()), EIGEN_MATRICES)?;
         let Spectrum { values: energies, vectors: loadings } =
             Spectrum::of_scatter(source.transpose(), 0.0)?;
         let gap = mean_row(source) - mean_row(task.target());
@@ -120,13 +121,17 @@ impl<'t> GroupDesign<'t> {
         let (mut rows, mut kept) = (self.basis.start(classes), vec![1.0; self.groups.len()]);
         // `ratio` is the last round's ρ over this one's.
         let (mut penalty, mut ratio, mut rounds, mut converged) = (FIRST_PENALTY, 1.0, 0, false);
+        // Z R. It follows from Z C and Z Zᵀ, so a round passes over only the kept groups for it.
+        let mut image = rows.image(&kept);
         while !converged && rounds < MOST_ROUNDS {
             self.task.context().check_cancelled()?;
             // y/2 − Z C + Z multiplier / ρ
-            let factors: Vec<f64> = kept.iter().map(|f| ratio * (1.0 - f) - f).collect();
-            let drive = rows.image(&factors) + &half_y;
-            let norms =
-                rows.advance(&kept, &self.damped_inverse(drive.as_ref(), xi, penalty / 2.0));
+            let (mut drive, of_kept) = (half_y.clone(), rows.image(&kept));
+            drive.add_scaled(ratio, &image);
+            drive.add_scaled(-1.0 - ratio, &of_kept);
+            let step = self.damped_inverse(drive, xi, penalty / 2.0);
+            let norms = rows.advance(&kept, &step);
+            image = self.plus_arrow_times(of_kept, &step);
             let mut falling = norms.clone();
             falling.sort_by(|a, b| b.total_cmp(a));
             let threshold = falling.get(kappa).copied().unwrap_or(0.0);
@@ -151,20 +156,36 @@ impl<'t> GroupDesign<'t> {
 
     /// Solves (Z Zᵀ + damping I) u = drive with ξ folded into δ's row. The rows of B are
     /// orthogonal, so the matrix is an arrow: a diagonal with one full row and column.
-    fn damped_inverse(&self, drive: MatRef<f64>, xi: f64, damping: f64) -> Mat<f64> {
+    fn damped_inverse(&self, mut drive: Mat<f64>, xi: f64, damping: f64) -> Mat<f64> {
+        let (rank, gap_products) = (self.energies.len(), self.gap_products.col_as_slice(0));
+        let inverses: Vec<f64> = self.energies.iter().map(|it| (it + damping).recip()).collect();
+        let border: Vec<f64> = gap_products.iter().zip(&inverses).map(|(a, b)| a * b).collect();
+        vectorized!(simd => {
+            let unexplained = gap_products[rank] - dot(simd, &border, &gap_products[..rank]);
+            for class in 0..drive.ncols() {
+                let (top, rest) = drive.col_as_slice_mut(class).split_at_mut(rank);
+                let along_gap =
+                    (rest[0] - dot(simd, &border, top)) * xi / (xi * unexplained.max(0.0) + damping);
+                top.iter_mut().zip(&inverses).for_each(|(value, inverse)| *value *= inverse);
+                add_scaled(top, -along_gap, &border);
+                rest.copy_from_slice(&[along_gap, 0.0]);
+            }
+        });
+        drive
+    }
+
+    /// `sum` + Z Zᵀ `step`
+    fn plus_arrow_times(&self, mut sum: Mat<f64>, step: &Mat<f64>) -> Mat<f64> {
         let rank = self.energies.len();
-        let inverse = |row: usize| (self.energies[row] + damping).recip();
-        let border = self.gap_products.get(..rank, ..).transpose();
-        let damped_border = scaled_columns(border, inverse);
-        let unexplained =
-            self.gap_products[(rank, 0)] - (&damped_border * border.transpose())[(0, 0)];
-        let along_gap = (drive.subrows(rank, 1) - damped_border * drive.get(..rank, ..))
-            * (xi / (xi * unexplained.max(0.0) + damping));
-        Mat::from_fn(rank + 2, drive.ncols(), |row, class| match along_gap[(0, class)] {
-            _ if row > rank => 0.0,
-            last if row == rank => last,
-            last => (drive[(row, class)] - border[(0, row)] * last) * inverse(row),
-        })
+        let gap_products = &self.gap_products.col_as_slice(0)[..=rank];
+        vectorized!(simd => for class in 0..step.ncols() {
+            let (sum, step) = (sum.col_as_slice_mut(class), &step.col_as_slice(class)[..=rank]);
+            let diagonal = sum.iter_mut().zip(self.energies.iter().zip(step));
+            diagonal.for_each(|(sum, (energy, step))| *sum += energy * step);
+            add_scaled(&mut sum[..rank], step[rank], gap_products);
+            sum[rank] += dot(simd, gap_products, step);
+        });
+        sum
     }
 
     fn solution(

@@ -16,9 +16,8 @@ use crate::interface::solution::{Details, Needs, Request, Solution};
 use crate::methods::shared::kernel::KernelParameters;
 use crate::model::Scorer;
 use crate::model::kernel::Kernel;
-use crate::numeric::matrix::{
-    Sparse, dense, gram, product, stacked, sum_of_magnitudes, times_sparse, to_array,
-};
+use crate::numeric::matrix::{gram, product, stacked, to_array};
+use crate::numeric::sparse::{Sparse, dense, sum_of_magnitudes, times_sparse};
 use crate::solvers::alternation::{Rounds, alternate};
 use crate::solvers::lasso::Quadratic;
 use crate::task::Task;
@@ -60,13 +59,12 @@ fn prepare<'t>(
     parameters: &TkrmParameters,
 ) -> Result<MethodSolver<'t, TkrmParameters>> {
     let kernel = parameters.kernel.chosen();
-    let matrix = kernel.matrix(task.gram()?)?;
-    let (source, target) = matrix.split_at_col(task.source_count());
-    let (source, target, source_square) = (source.to_owned(), target.to_owned(), gram(source));
-    let kernels = KernelBlocks { task, kernel, matrix, source, target, source_square };
+    let matrix = kernel.matrix(task.gram_to_own()?)?;
+    let source_square = gram(matrix.get(.., ..task.source_count()));
+    let kernels = KernelBlocks { task, kernel, matrix, source_square };
     Ok(Box::new(move |request, run| {
         let y = request.labels.one_hot();
-        let ks_y = product(kernels.source.as_ref(), y.as_ref());
+        let ks_y = product(kernels.matrix.get(.., ..y.nrows()), y.as_ref());
         let problem = TkrmProblem { kernels: &kernels, y, ks_y };
         // The first P step does not depend on λ₂, so a run shares it.
         let mut first = problem.start();
@@ -82,11 +80,8 @@ fn prepare<'t>(
 struct KernelBlocks<'t> {
     task: &'t Task<'t>,
     kernel: Kernel,
+    /// Ks, then Kt.
     matrix: Mat<f64>,
-    /// Ks
-    source: Mat<f64>,
-    /// Kt
-    target: Mat<f64>,
     /// Ks Ksᵀ
     source_square: Mat<f64>,
 }
@@ -113,7 +108,7 @@ impl TkrmProblem<'_> {
     fn start(&self) -> TkrmState {
         TkrmState {
             p: vec![Vec::new(); self.y.ncols()],
-            w: vec![Vec::new(); self.kernels.target.ncols()],
+            w: vec![Vec::new(); self.kernels.task.target_count()],
             scores: Mat::new(),
             exact: true,
         }
@@ -149,13 +144,14 @@ impl TkrmProblem<'_> {
         quadratic: &mut Quadratic,
         parameters: &TkrmParameters,
     ) -> Result<()> {
-        let KernelBlocks { task, matrix, source, target, source_square, .. } = self.kernels;
+        let KernelBlocks { task, matrix, source_square, .. } = self.kernels;
+        let (source, target) = matrix.split_at_col(task.source_count());
         task.context().check_cancelled()?;
         let mut residual = times_sparse(source, &state.w);
         residual -= target;
         quadratic.assign(Some(source_square.as_ref()), parameters.lambda1, residual.as_ref());
         state.exact &= quadratic.solve_columns(&self.ks_y, parameters.lambda3, &mut state.p);
-        state.scores = times_sparse(matrix, &state.p);
+        state.scores = times_sparse(matrix.as_ref(), &state.p);
         Ok(())
     }
 
@@ -175,7 +171,7 @@ impl TkrmProblem<'_> {
             let linear = product(atoms, scores.transpose());
             state.exact &= quadratic.solve_columns(&linear, lambda2 / lambda1, &mut state.w);
         }
-        let rebuilt = times_sparse(&atoms.transpose().to_owned(), &state.w);
+        let rebuilt = times_sparse(atoms.transpose().to_owned().as_ref(), &state.w);
         (&self.y - atoms).squared_norm_l2()
             + lambda1 * (rebuilt - scores.transpose()).squared_norm_l2()
             + lambda2 * sum_of_magnitudes(&state.w)

@@ -3,14 +3,12 @@
 
 use cdmer_core::Result;
 use faer::Mat;
-use rayon::prelude::*;
 
 use crate::interface::method::{Method, MethodSolver};
-use crate::interface::solution::Needs;
 use crate::methods::shared::classifier::Classifier;
 use crate::methods::shared::regeneration::{Regeneration, RegeneratorParameters};
 use crate::numeric::lanes::add_scaled;
-use crate::numeric::matrix::{Sparse, times_sparse};
+use crate::numeric::sparse::{Sparse, times_sparse};
 use crate::task::Task;
 
 pub fn method() -> Method {
@@ -28,35 +26,23 @@ pub fn method() -> Method {
 
 fn prepare<'t>(
     task: &'t Task,
-    parameters: &RegeneratorParameters,
+    _: &RegeneratorParameters,
 ) -> Result<MethodSolver<'t, RegeneratorParameters>> {
-    let (kept, moved) = task.gram()?.split_at_row(task.source_count());
-    let regeneration = Regeneration::new(task, kept, &parameters.penalties)?;
+    let moved = task.gram()?.get(task.source_count().., ..);
+    let regeneration = Regeneration::new(task, 0..task.source_count())?;
     Ok(Box::new(move |request, run| {
-        let solved = regeneration.solve_shared(task.source(), run)?;
-        let solutions = solved.par_iter().zip(run).map(|(solved, parameters)| {
-            let classifier =
-                Classifier::train_on_source(task, request.labels, &parameters.classifier)?;
+        let classifier = Classifier::train_on_source(task, request.labels, &run[0].classifier)?;
+        regeneration.solve_shared(request, task.source(), run, &|_, p| {
             // Folding the classifier into P spares forming the regenerated target.
-            let coefficients = sparse_times(&solved.p, moved.ncols(), &classifier.weights);
+            let coefficients = sparse_times(p, moved.ncols(), &classifier.weights);
             let scores = classifier.scores(request.labels.classes(), moved, coefficients.as_ref());
-            let solution = classifier.solution(
+            Ok(classifier.clone().solution(
                 request,
                 scores,
-                |weights| {
-                    task.combine_samples(sparse_times(&solved.p, moved.ncols(), &weights).as_ref())
-                },
-                || [task.source().to_owned(), times_sparse(&moved.to_owned(), &solved.p)],
-            );
-            let in_full = request.needs > Needs::Labels;
-            Ok(solution.with(regeneration.details(
-                solved,
-                task.source(),
-                &parameters.penalties,
-                in_full,
-            )))
-        });
-        solutions.collect()
+                |weights| task.combine_samples(sparse_times(p, moved.ncols(), &weights).as_ref()),
+                || [task.source().to_owned(), times_sparse(moved, p)],
+            ))
+        })
     }))
 }
 

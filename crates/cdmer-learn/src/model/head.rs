@@ -1,9 +1,10 @@
 //! From a model's outputs to scores.
 
-use faer::{Mat, MatRef};
+use faer::{Mat, MatRef, RowRef};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::numeric::lanes::vectorized;
 use crate::numeric::matrix::product;
 use crate::numeric::probability::{logistic, softmax};
 
@@ -87,40 +88,62 @@ pub(crate) fn class_pairs(classes: usize) -> impl Iterator<Item = (usize, usize)
     (0..classes).flat_map(move |first| (first + 1..classes).map(move |second| (first, second)))
 }
 
+/// Each class's votes, plus a fraction that ranks its samples by margin, yet leaves a tie in votes
+/// to the class that appears first.
+fn votes(outputs: &Mat<f64>, classes: usize) -> Mat<f64> {
+    let [mut votes, mut margins] = [(); 2].map(|()| Mat::<f64>::zeros(outputs.nrows(), classes));
+    vectorized!(_ => for (pair, (first, second)) in class_pairs(classes).enumerate() {
+        for (class, is_first) in [(first, true), (second, false)] {
+            let totals = votes.col_as_slice_mut(class).iter_mut().zip(margins.col_as_slice_mut(class));
+            for ((votes, total), &margin) in totals.zip(outputs.col_as_slice(pair)) {
+                *votes += f64::from((margin > 0.0) == is_first);
+                *total += if is_first { margin } else { -margin };
+            }
+        }
+    });
+    Mat::from_fn(outputs.nrows(), classes, |row, class| {
+        let margin = margins[(row, class)];
+        let confidence = 0.5 + 0.49 * margin / (1.0 + margin.abs());
+        votes[(row, class)] + ((classes - 1 - class) as f64 + confidence) / classes as f64
+    })
+}
+
+/// Each class's best output, less the best of all.
+fn nearness(outputs: &Mat<f64>, bias: &[f64], owners: &[usize], classes: usize) -> Mat<f64> {
+    let mut best = Mat::full(outputs.nrows(), classes, f64::NEG_INFINITY);
+    vectorized!(_ => for (point, (&owner, bias)) in owners.iter().zip(bias).enumerate() {
+        for (best, output) in best.col_as_slice_mut(owner).iter_mut().zip(outputs.col_as_slice(point)) {
+            *best = if output + bias > *best { output + bias } else { *best };
+        }
+    });
+    for mut row in best.row_iter_mut() {
+        let nearest = row.as_ref().iter().copied().fold(f64::NEG_INFINITY, f64::max);
+        row.as_mut().iter_mut().for_each(|score| *score -= nearest);
+    }
+    best
+}
+
 impl Head {
-    pub fn scores(&self, outputs: &mut [f64], bias: &[f64], classes: usize) -> Vec<f64> {
-        outputs.iter_mut().zip(bias).for_each(|(output, bias)| *output += bias);
+    /// Both `outputs` and the scores have a row for each sample.
+    pub fn scores(&self, mut outputs: Mat<f64>, bias: &[f64], classes: usize) -> Mat<f64> {
+        if let Self::Nearest { owners } = self {
+            return nearness(&outputs, bias, owners, classes);
+        }
+        for (column, bias) in bias.iter().enumerate() {
+            outputs.col_as_slice_mut(column).iter_mut().for_each(|output| *output += bias);
+        }
+        let by_row = |scores: &dyn Fn(&[f64]) -> Vec<f64>| {
+            let of_row = |row: RowRef<f64>| scores(&row.iter().copied().collect::<Vec<_>>());
+            let rows: Vec<_> = outputs.row_iter().map(of_row).collect();
+            Mat::from_fn(rows.len(), classes, |row, class| rows[row][class])
+        };
         match self {
-            Self::Largest => outputs.to_vec(),
-            Self::Probabilities => softmax(outputs),
+            Self::Probabilities => by_row(&softmax),
             Self::Units { rules } => {
-                rules.iter().map(|it| logistic(it.log_odds(outputs))).collect()
+                by_row(&|row| rules.iter().map(|it| logistic(it.log_odds(row))).collect())
             }
-            Self::Votes => {
-                let (mut votes, mut margins) = (vec![0.0; classes], vec![0.0; classes]);
-                for ((first, second), &margin) in class_pairs(classes).zip(&*outputs) {
-                    votes[if margin > 0.0 { first } else { second }] += 1.0;
-                    margins[first] += margin;
-                    margins[second] -= margin;
-                }
-                // The fraction ranks a class's samples by margin, yet leaves a tie in votes to
-                // the class that appears first.
-                let fraction = |class: usize| {
-                    let confidence = 0.5 + 0.49 * margins[class] / (1.0 + margins[class].abs());
-                    ((classes - 1 - class) as f64 + confidence) / classes as f64
-                };
-                (0..classes).map(|class| votes[class] + fraction(class)).collect()
-            }
-            Self::Nearest { owners } => {
-                let mut best = vec![f64::NEG_INFINITY; classes];
-                for (&owner, &output) in owners.iter().zip(&*outputs) {
-                    if output > best[owner] {
-                        best[owner] = output;
-                    }
-                }
-                let nearest = best.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-                best.iter().map(|score| score - nearest).collect()
-            }
+            Self::Votes => votes(&outputs, classes),
+            Self::Largest | Self::Nearest { .. } => outputs,
         }
     }
 
@@ -133,17 +156,20 @@ impl Head {
         bias: &[f64],
         classes: usize,
     ) -> Mat<f64> {
-        const BLOCK: usize = 256;
-        let rows: Vec<Vec<f64>> = (0..samples.nrows().div_ceil(BLOCK))
-            .into_par_iter()
-            .flat_map_iter(|block| {
-                let rows = samples.get(block * BLOCK..samples.nrows().min((block + 1) * BLOCK), ..);
-                let mut outputs = product(weights.transpose(), rows.transpose());
-                (0..rows.nrows())
-                    .map(move |row| self.scores(outputs.col_as_slice_mut(row), bias, classes))
-            })
-            .collect();
-        Mat::from_fn(rows.len(), classes, |row, class| rows[row][class])
+        // With few features the outputs should stay in the cache, and with many the weights should
+        // be read seldom.
+        let block = if weights.nrows() <= 256 { 48 } else { 288 };
+        let score = |first: usize| {
+            let rows = samples.get(first..samples.nrows().min(first + block), ..);
+            self.scores(product(rows, weights), bias, classes)
+        };
+        let blocks: Vec<_> =
+            (0..samples.nrows()).into_par_iter().step_by(block).map(score).collect();
+        let mut scores = Mat::zeros(samples.nrows(), classes);
+        for (index, own) in blocks.iter().enumerate() {
+            scores.subrows_mut(index * block, own.nrows()).copy_from(own);
+        }
+        scores
     }
 
     pub fn takes(&self, outputs: usize, classes: usize) -> bool {

@@ -35,12 +35,13 @@ impl Kernel {
             .remedy(Remedy::set("lower the degree, or shrink them with", "normalize", "rescale")))
     }
 
-    pub fn matrix(self, gram: &Mat<f64>) -> Result<Mat<f64>> {
-        let mut matrix = gram.clone();
+    /// Turns a Gram matrix into the kernel's.
+    pub fn matrix(self, mut matrix: Mat<f64>) -> Result<Mat<f64>> {
         if self != Self::Linear {
-            for j in 0..gram.ncols() {
+            let squares: Vec<f64> = matrix.diagonal().column_vector().iter().copied().collect();
+            for j in 0..matrix.ncols() {
                 for i in 0..=j {
-                    let value = self.value(gram[(i, j)], gram[(i, i)] + gram[(j, j)])?;
+                    let value = self.value(matrix[(i, j)], squares[i] + squares[j])?;
                     (matrix[(i, j)], matrix[(j, i)]) = (value, value);
                 }
             }

@@ -13,7 +13,7 @@ use std::fmt::Display;
 use std::ops::Range;
 
 use cdmer_core::{Context, Error, Layout, Remedy, Result};
-
+use faer::Mat;
 use ndarray::{Array2, ArrayD, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -153,8 +153,10 @@ impl Model {
                     row
                 };
                 let rows: Vec<Cow<[f64]>> = rows.chunks(width).map(read).collect();
-                let outputs = self.scorer.outputs_of_each(&rows)?.into_iter();
-                Ok(outputs.map(|mut it| head.scores(&mut it, bias, classes.len())).collect())
+                let outputs = self.scorer.outputs_of_each(&rows)?;
+                let outputs = Mat::from_fn(rows.len(), bias.len(), |row, at| outputs[row][at]);
+                let scores = head.scores(outputs, bias, classes.len());
+                Ok(scores.row_iter().map(|row| row.iter().copied().collect()).collect())
             };
             let batches = rows.par_chunks(width * self.scorer.samples_at_once());
             batches.map(score).collect::<Result<Vec<Vec<_>>>>().map(|it| it.concat())

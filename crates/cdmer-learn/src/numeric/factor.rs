@@ -1,11 +1,18 @@
 //! Decompositions of positive semi-definite matrices, cut to their numerical rank.
 
 use cdmer_core::{Error, Remedy, Result};
+use faer::diag::Diag;
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt_pivoting::factor::{cholesky_in_place, cholesky_in_place_scratch};
-use faer::{Mat, MatRef, Par, Side};
+use faer::linalg::evd::{
+    ComputeEigenvectors, SelfAdjointEvdParams, self_adjoint_evd, self_adjoint_evd_scratch,
+};
+use faer::{Mat, MatRef, Par, Spec};
 
 use super::matrix::{gram, product, scaled_columns};
+
+/// Past this size, dividing an eigenproblem is quicker than the QR algorithm.
+const LARGEST_BY_QR: usize = 24;
 
 pub fn breakdown(_: impl std::fmt::Debug) -> Error {
     Error::data("a matrix decomposition failed on these features").remedy(Remedy::set(
@@ -23,29 +30,47 @@ pub struct Spectrum {
 
 impl Spectrum {
     /// Leaves out the values that rounding could explain, and those under `floor`.
-    pub fn of(symmetric: MatRef<f64>, floor: f64) -> Result<Self> {
+    pub fn of(mut symmetric: Mat<f64>, floor: f64) -> Result<Self> {
         let size = symmetric.nrows();
         let scale = symmetric.diagonal().column_vector().norm_max();
         if scale < f64::MIN_POSITIVE {
             return Ok(Self { values: Vec::new(), vectors: Mat::zeros(size, 0) });
         }
-        let eigen =
-            (symmetric * scale.recip()).self_adjoint_eigen(Side::Lower).map_err(breakdown)?;
-        let falling = eigen.S().column_vector().iter().rev().map(|value| value * scale);
-        let floor = floor.max(eigen.S()[size - 1] * scale * f64::EPSILON * (size.max(16) as f64));
+        symmetric *= scale.recip();
+        let mut tuning: Spec<SelfAdjointEvdParams, f64> = Spec::default();
+        tuning.recursion_threshold = LARGEST_BY_QR;
+        let (mut rising, mut vectors) = (Diag::zeros(size), Mat::zeros(size, size));
+        let scratch = self_adjoint_evd_scratch(size, ComputeEigenvectors::Yes, Par::Seq, tuning);
+        self_adjoint_evd(
+            symmetric.as_ref(),
+            rising.as_mut(),
+            Some(vectors.as_mut()),
+            Par::Seq,
+            MemStack::new(&mut MemBuffer::new(scratch)),
+            tuning,
+        )
+        .map_err(breakdown)?;
+        let falling = rising.column_vector().iter().rev().map(|value| value * scale);
+        let floor = floor.max(rising[size - 1] * scale * f64::EPSILON * (size.max(16) as f64));
         let values: Vec<f64> = falling.take_while(|&value| value > floor).collect();
-        let vectors = eigen.U().reverse_cols().subcols(0, values.len()).to_owned();
-        Ok(Self { values, vectors })
+        symmetric.copy_from(vectors.reverse_cols());
+        symmetric.truncate(size, values.len());
+        Ok(Self { values, vectors: symmetric })
     }
 
     /// The spectrum of `rowsᵀ rows`, through whichever Gram matrix is smaller.
     pub fn of_scatter(rows: MatRef<f64>, floor: f64) -> Result<Self> {
         if rows.ncols() <= rows.nrows() {
-            return Self::of(gram(rows.transpose()).as_ref(), floor);
+            return Self::of(gram(rows.transpose()), floor);
         }
-        let Self { values, vectors } = Self::of(gram(rows).as_ref(), floor)?;
+        Ok(Self::of(gram(rows), floor)?.onto_columns(rows))
+    }
+
+    /// From the spectrum of `rows rowsᵀ` to that of `rowsᵀ rows`.
+    pub fn onto_columns(self, rows: MatRef<f64>) -> Self {
+        let Self { values, vectors } = self;
         let weights = scaled_columns(vectors.as_ref(), |column| values[column].sqrt().recip());
-        Ok(Self { vectors: product(rows.transpose(), weights.as_ref()), values })
+        Self { vectors: product(rows.transpose(), weights.as_ref()), values }
     }
 
     pub fn pseudo_inverse(&self) -> Mat<f64> {
@@ -71,13 +96,12 @@ pub struct Root {
 }
 
 impl Root {
-    pub fn of(gram: MatRef<f64>) -> Result<Self> {
+    pub fn of(gram: Mat<f64>) -> Result<Self> {
         let size = gram.nrows();
         if gram.diagonal().column_vector().norm_max() < 1e-290 {
             return Ok(Self { rows: Mat::zeros(size, 0), pivots: Vec::new() });
         }
-        let (mut lower, mut order, mut place) =
-            (gram.to_owned(), vec![0usize; size], vec![0; size]);
+        let (mut lower, mut order, mut place) = (gram, vec![0usize; size], vec![0; size]);
         let scratch = cholesky_in_place_scratch::<usize, f64>(size, Par::Seq, Default::default());
         let (info, _) = cholesky_in_place(
             lower.as_mut(),
@@ -88,11 +112,16 @@ impl Root {
             Default::default(),
         )
         .map_err(breakdown)?;
-        let rows = Mat::from_fn(size, info.rank, |row, column| {
-            if place[row] >= column { lower[(place[row], column)] } else { 0.0 }
-        });
+        lower.truncate(size, info.rank);
+        let mut pivoted = vec![0.0; size];
+        for column in 0..info.rank {
+            let values = lower.col_as_slice_mut(column);
+            pivoted.copy_from_slice(values);
+            pivoted[..column].fill(0.0);
+            values.iter_mut().zip(&place).for_each(|(value, &place)| *value = pivoted[place]);
+        }
         order.truncate(info.rank);
-        Ok(Self { rows, pivots: order })
+        Ok(Self { rows: lower, pivots: order })
     }
 
     /// Writes each column of `directions`, given in the factor's coordinates, as a combination

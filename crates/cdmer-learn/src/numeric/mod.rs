@@ -2,6 +2,11 @@
 
 pub mod factor;
 pub mod grouping;
+pub mod krylov;
 pub mod lanes;
 pub mod matrix;
 pub mod probability;
+pub mod resolvents;
+pub mod shared;
+mod skinny;
+pub mod sparse;

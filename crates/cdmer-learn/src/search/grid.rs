@@ -85,7 +85,7 @@ impl Search {
     fn own_axis(&self, parameter: &Parameter, task: &Task) -> Result<Vec<ParameterValue>> {
         let grid = (parameter.grid)();
         Ok(if parameter.bound.is_some() {
-            let most = (self.method.bound)(task, &self.fixed())?;
+            let most = (self.method.bound)(task, &self.fixed(), usize::MAX)?;
             let listed = |count: &usize| grid.is_empty() || grid.contains(&(*count as f64));
             (1..most).filter(listed).chain([most]).map(ParameterValue::Count).collect()
         } else if grid.is_empty() {

@@ -6,14 +6,14 @@ use rayon::prelude::*;
 
 use crate::interface::method::{Method, MethodSolver};
 use crate::interface::settings::Settings;
-use crate::interface::solution::{Needs, Request};
+use crate::interface::solution::{GroupWeight, Needs, Request};
 use crate::model::overflow;
 use crate::numeric::grouping::grouped;
 use crate::task::Task;
 use crate::task::labels::SourceLabels;
 
 /// What one setting gave.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Labelling {
     /// A class for each target.
     pub labels: Vec<usize>,
@@ -22,6 +22,8 @@ pub struct Labelling {
     pub scores: Array2<f32>,
     /// Whether every solver met its tolerance.
     pub converged: bool,
+    /// As in [`Details`](crate::Details), if the sweep had only this setting.
+    pub group_weights: Vec<GroupWeight>,
 }
 
 /// Labels the target under each setting, as [`fit`](crate::fit) would. A setting that fails
@@ -64,8 +66,10 @@ pub(crate) fn run_trials(
                 (trial.settings.key(method, |it| it != Shares::Run), trial.labels)
             });
             let solved = runs.into_par_iter().with_max_len(1).flat_map_iter(|run| {
-                let results =
-                    solver.as_ref().map_err(Error::clone).and_then(|it| solve(task, it, &run));
+                let results = solver
+                    .as_ref()
+                    .map_err(Error::clone)
+                    .and_then(|it| solve(task, it, &run, trials.len() == 1));
                 done(run.len());
                 let results =
                     results.unwrap_or_else(|e| run.iter().map(|_| Err(e.clone())).collect());
@@ -101,6 +105,7 @@ fn solve(
     task: &Task,
     solver: &MethodSolver<Settings>,
     run: &[Trial],
+    is_alone: bool,
 ) -> Result<Vec<Result<Labelling>>> {
     task.context().check_cancelled()?;
     let labels = SourceLabels::new(run[0].labels, task.source_count())?;
@@ -121,6 +126,7 @@ fn solve(
             scores,
             labels: solution.labels.iter().map(|&class| labels.original[class]).collect(),
             converged: solution.details.converged,
+            group_weights: if is_alone { solution.details.group_weights } else { Vec::new() },
         })
     });
     Ok(outcomes.collect())

@@ -20,26 +20,47 @@ pub struct Rounds {
 /// it is kept, and has not converged.
 pub fn alternate<S: Clone>(
     state: &mut S,
-    mut objective: f64,
+    objective: f64,
     most_rounds: usize,
     mut round: impl FnMut(&mut S) -> Result<f64>,
 ) -> Result<Rounds> {
-    let (mut history, mut converged) = (vec![objective], false);
-    while !converged && history.len() < most_rounds {
-        let mut next = state.clone();
-        let reached = round(&mut next)?;
-        let fall = objective - reached;
-        if fall.is_nan() || fall < -ROUNDING * objective.max(1.0) {
-            history.extend(reached.is_finite().then_some(reached));
-            break;
+    let states = std::slice::from_mut(state);
+    let round = |_: &[usize], states: &mut [S]| Ok(vec![round(&mut states[0])?]);
+    Ok(alternate_in_step(states, &[objective], most_rounds, round)?.remove(0))
+}
+
+/// [`alternate`] for several states at once, so that their rounds can share work. `round` gets
+/// those that have not settled, with their indices, and returns their objectives.
+pub fn alternate_in_step<S: Clone>(
+    states: &mut [S],
+    objectives: &[f64],
+    most_rounds: usize,
+    mut round: impl FnMut(&[usize], &mut [S]) -> Result<Vec<f64>>,
+) -> Result<Vec<Rounds>> {
+    let start = |&objective| Rounds { objective, history: vec![objective], converged: false };
+    let mut all: Vec<Rounds> = objectives.iter().map(start).collect();
+    let mut going: Vec<usize> = (0..states.len()).collect();
+    while going.first().is_some_and(|&index| all[index].history.len() < most_rounds) {
+        let mut next: Vec<S> = going.iter().map(|&index| states[index].clone()).collect();
+        let reached = round(&going, &mut next)?;
+        for ((index, next), reached) in
+            std::mem::take(&mut going).into_iter().zip(next).zip(reached)
+        {
+            let Rounds { objective, history, converged } = &mut all[index];
+            let fall = *objective - reached;
+            if fall.is_nan() || fall < -ROUNDING * objective.max(1.0) {
+                history.extend(reached.is_finite().then_some(reached));
+                continue;
+            }
+            if fall >= 0.0 {
+                history.push(reached);
+                (states[index], *objective) = (next, reached);
+            }
+            *converged = fall <= TOLERANCE * reached;
+            going.extend((!*converged).then_some(index));
         }
-        if fall >= 0.0 {
-            history.push(reached);
-            (*state, objective) = (next, reached);
-        }
-        converged = fall <= TOLERANCE * reached;
     }
-    Ok(Rounds { objective, history, converged })
+    Ok(all)
 }
 
 #[cfg(test)]

@@ -42,16 +42,17 @@ impl Cholesky {
         }
     }
 
-    /// Factors the rows and columns `chosen` of a symmetric matrix at once. Returns false, and
-    /// stays empty, if a squared pivot is under `least_share` of its diagonal entry.
-    pub fn factor(&mut self, matrix: &Square, chosen: &[usize], least_share: f64) -> bool {
+    /// Factors a symmetric matrix at once. `write` gives each row from its diagonal entry on.
+    /// Returns false, and stays empty, if a pivot is at the floor.
+    pub fn factor(&mut self, size: usize, write: impl Fn(usize, &mut [f64])) -> bool {
         self.clear();
-        self.reserve(chosen.len());
-        self.size = chosen.len();
-        for (row, &index) in chosen.iter().enumerate() {
-            let from = flat(matrix.line(index));
-            let to = &mut flat_mut(self.upper.line_mut(row))[row..];
-            to.iter_mut().zip(&chosen[row..]).for_each(|(to, &other)| *to = from[other]);
+        self.reserve(size);
+        self.size = size;
+        let mut diagonal = Vec::with_capacity(size);
+        for row in 0..size {
+            let entries = &mut flat_mut(self.upper.line_mut(row))[row..size];
+            write(row, entries);
+            diagonal.push(entries[0]);
         }
         let scratch = cholesky_in_place_scratch::<f64>(self.size, Par::Seq, Default::default());
         let mut sound = cholesky_in_place(
@@ -62,11 +63,11 @@ impl Cholesky {
             Default::default(),
         )
         .is_ok();
-        for (row, &index) in chosen.iter().enumerate() {
+        for (row, diagonal) in diagonal.into_iter().enumerate() {
             let line = flat_mut(self.upper.line_mut(row));
             // faer does not promise to leave the other triangle alone.
             line[..row].fill(0.0);
-            sound &= line[row] * line[row] > least_share * flat(matrix.line(index))[index];
+            sound &= line[row] * line[row] > PIVOT_FLOOR * diagonal;
             flat_mut(&mut self.inverse_diagonal)[row] = line[row].recip();
         }
         if !sound {
@@ -128,6 +129,34 @@ impl Cholesky {
         }
         flat_mut(&mut self.inverse_diagonal)[last] = 0.0;
         self.size = last;
+    }
+
+    /// Adds `vector vectorᵀ` to the matrix, and uses `vector` up. This is method C2 of Gill, Golub,
+    /// Murray and Saunders (1974), in which no row waits for another's square root.
+    #[inline(always)]
+    pub fn add_rank_one<S: Simd>(&mut self, simd: S, vector: &mut [Lane]) {
+        let (lanes, mut growth) = (self.size.div_ceil(WIDTH), 1.0);
+        let places = f64x8::load_array_ref(simd, &[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]);
+        for row in 0..self.size {
+            let inverse = &mut flat_mut(&mut self.inverse_diagonal)[row];
+            let solved = flat(vector)[row] * *inverse;
+            let grown: f64 = growth + solved * solved;
+            let scale = (growth * grown).sqrt().recip();
+            *inverse *= growth * scale;
+            let (keep, take) = (f64x8::splat(simd, grown * scale), solved * scale);
+            // Clears this row's own entry of the vector, where rounding would leave a speck.
+            let mut open = (places - (row % WIDTH) as f64).max(0.0).min(1.0);
+            let span = row / WIDTH..lanes;
+            for (own, rest) in
+                self.upper.line_mut(row)[span.clone()].iter_mut().zip(&mut vector[span])
+            {
+                let left = own.load(simd).mul_add(-solved, rest.load(simd)) * open;
+                rest.store(left);
+                own.store(left.mul_add(take, keep * own.load(simd)));
+                open = f64x8::splat(simd, 1.0);
+            }
+            growth = grown;
+        }
     }
 
     /// Solves RᵀR x = values in place.

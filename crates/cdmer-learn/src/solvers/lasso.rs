@@ -5,15 +5,18 @@
 //! minimum, entries whose slope exceeds the penalty join. The objective never rises, so any
 //! start is a valid warm start.
 
-use faer::linalg::matmul::matmul;
-use faer::{Accum, Mat, MatRef, Par};
+mod quadratic;
+
+use faer::Mat;
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
+pub use self::quadratic::Quadratic;
+use self::quadratic::RankOne;
 use super::cholesky::{Cholesky, PIVOT_FLOOR};
-use crate::numeric::lanes::{Lane, Square, WIDTH, flat, flat_mut, position, vectorized, zeros};
-use crate::numeric::matrix::Sparse;
+use crate::numeric::lanes::{Lane, WIDTH, add_scaled, flat, flat_mut, position, vectorized, zeros};
+use crate::numeric::sparse::Sparse;
 
 /// Below this share a column counts as dependent, and may only join alone.
 const INDEPENDENT: f64 = 1e-11;
@@ -21,53 +24,7 @@ const INDEPENDENT: f64 = 1e-11;
 const SLACK: f64 = 1e-10;
 const REFINEMENTS: usize = 3;
 
-/// The matrix A, which many lassos can share.
-#[derive(Clone)]
-pub struct Quadratic {
-    matrix: Square,
-    size: usize,
-    /// 1 / √Aⱼⱼ, or 0 for a zero column. It makes slopes comparable whatever their scale.
-    inverse_roots: Vec<Lane>,
-}
-
 impl Quadratic {
-    pub fn new(symmetric: MatRef<f64>) -> Self {
-        let size = symmetric.nrows();
-        let mut matrix = Square::zeros(size);
-        matrix.corner_mut(size).copy_from(symmetric);
-        let mut quadratic = Self { matrix, size, inverse_roots: zeros(size) };
-        quadratic.measure_columns();
-        quadratic
-    }
-
-    pub fn zeros(size: usize) -> Self {
-        Self { matrix: Square::zeros(size), size, inverse_roots: zeros(size) }
-    }
-
-    /// Becomes `base + weight · factor factorᵀ`, with no allocation.
-    pub fn assign(&mut self, base: Option<MatRef<f64>>, weight: f64, factor: MatRef<f64>) {
-        let mut matrix = self.matrix.corner_mut(self.size);
-        let accumulate = base.map_or(Accum::Replace, |base| {
-            matrix.copy_from(base);
-            Accum::Add
-        });
-        matmul(matrix, accumulate, factor, factor.transpose(), weight, Par::Seq);
-        self.measure_columns();
-    }
-
-    fn measure_columns(&mut self) {
-        for index in 0..self.size {
-            let diagonal = self.diagonal(index);
-            flat_mut(&mut self.inverse_roots)[index] =
-                if diagonal > 1e-290 { diagonal.sqrt().recip() } else { 0.0 };
-        }
-    }
-
-    #[inline(always)]
-    fn diagonal(&self, index: usize) -> f64 {
-        flat(self.matrix.line(index))[index]
-    }
-
     /// Solves one lasso for each column of `linear`, starting from and replacing `solutions`.
     /// Returns whether all converged.
     pub fn solve_columns(&self, linear: &Mat<f64>, penalty: f64, solutions: &mut [Sparse]) -> bool {
@@ -140,8 +97,10 @@ impl<'q> Lasso<'q> {
         };
         self.active.clear();
         if start.len() > 3 * WIDTH {
-            let chosen: Vec<usize> = start.iter().map(|entry| entry.0).collect();
-            if self.factor.factor(&self.quadratic.matrix, &chosen, PIVOT_FLOOR) {
+            let row = |row: usize, out: &mut [f64]| {
+                self.quadratic.gather(start[row].0, start[row..].iter().map(|entry| entry.0), out);
+            };
+            if self.factor.factor(start.len(), row) {
                 self.active.extend(start.iter().map(entry));
                 return;
             }
@@ -150,12 +109,18 @@ impl<'q> Lasso<'q> {
             self.factor.clear();
             for pair in start {
                 let pivot = self.eliminate(simd, pair.0);
-                if pivot > PIVOT_FLOOR * self.quadratic.diagonal(pair.0) {
+                if pivot > PIVOT_FLOOR * self.quadratic.diagonal[pair.0] {
                     self.factor.push(&self.scratch, pivot);
                     self.active.push(entry(pair));
                 }
             }
         })
+    }
+
+    /// Like [`Self::start_from`], under another quadratic of the same size.
+    pub fn restart(&mut self, quadratic: &'q Quadratic, start: &[(usize, f64)]) {
+        self.quadratic = quadratic;
+        self.start_from(start);
     }
 
     pub fn solution(&self) -> Sparse {
@@ -165,6 +130,29 @@ impl<'q> Lasso<'q> {
     /// Moves to the minimum for b = `linear` and λ = `penalty`. Returns false if the quadratic
     /// is too ill-conditioned for 64-bit arithmetic to vouch for it.
     pub fn solve(&mut self, linear: &[f64], penalty: f64) -> bool {
+        vectorized!(simd => self.measure_slopes(simd, linear));
+        self.solve_from_slopes(linear, penalty)
+    }
+
+    /// Goes on from a [`Self::solve`] with the same `linear` to the minimum under `stiffer`, whose
+    /// rank-one term has a larger weight and which is otherwise the same. That takes O(k²), where
+    /// a new start takes O(k³).
+    pub fn solve_stiffer(&mut self, stiffer: &'q Quadratic, linear: &[f64], penalty: f64) -> bool {
+        if let Some((old, new)) = self.quadratic.rank_one.as_ref().zip(stiffer.rank_one.as_ref()) {
+            let (gain, vector) = (new.weight - old.weight, flat(&new.vector));
+            let root = gain.sqrt();
+            vectorized!(simd => {
+                self.subtract_rank_one(gain, vector);
+                cleared(&mut self.scratch, self.active.len()).iter_mut().zip(&self.active)
+                    .for_each(|(slot, entry)| *slot = root * vector[entry.index]);
+                self.factor.add_rank_one(simd, &mut self.scratch);
+            });
+        }
+        self.quadratic = stiffer;
+        self.solve_from_slopes(linear, penalty)
+    }
+
+    fn solve_from_slopes(&mut self, linear: &[f64], penalty: f64) -> bool {
         vectorized!(simd => self.descend(simd, linear, penalty / 2.0))
     }
 
@@ -176,7 +164,6 @@ impl<'q> Lasso<'q> {
         }
         let (mut settled, mut refinements) = (self.active.is_empty(), 0);
         for _ in 0..100 + 30 * self.quadratic.size {
-            self.measure_slopes(simd, linear);
             let noise = self.rounding_noise();
             let stationary = self.measure_residuals(threshold, noise);
             let joined = (settled || stationary) && self.admit(simd, threshold, noise);
@@ -187,6 +174,7 @@ impl<'q> Lasso<'q> {
                 refinements += usize::from(settled);
             }
             self.settle(simd);
+            self.measure_slopes(simd, linear);
             settled = true;
         }
         false
@@ -217,6 +205,16 @@ impl<'q> Lasso<'q> {
                 slope.store(column.load(simd).mul_add(-entry.value, slope.load(simd)));
             }
         }
+        if let Some(RankOne { weight, vector }) = &self.quadratic.rank_one {
+            self.subtract_rank_one(*weight, flat(vector));
+        }
+    }
+
+    /// Takes `weight · vector vectorᵀ x` from the slopes.
+    #[inline(always)]
+    fn subtract_rank_one(&mut self, weight: f64, vector: &[f64]) {
+        let along: f64 = self.active.iter().map(|entry| entry.value * vector[entry.index]).sum();
+        add_scaled(flat_mut(&mut self.slopes), -weight * along, vector);
     }
 
     /// Whether rounding is small enough, beside the penalty, to vouch for the result.
@@ -231,7 +229,8 @@ impl<'q> Lasso<'q> {
     #[inline(always)]
     fn rounding_noise(&self) -> f64 {
         let inverse_roots = flat(&self.quadratic.inverse_roots);
-        let mass: f64 = self.active.iter().map(|e| e.value.abs() / inverse_roots[e.index]).sum();
+        let root = |index: usize| self.quadratic.diagonal[index] * inverse_roots[index];
+        let mass: f64 = self.active.iter().map(|e| e.value.abs() * root(e.index)).sum();
         4.0 * f64::EPSILON * mass
     }
 
@@ -275,7 +274,7 @@ impl<'q> Lasso<'q> {
             }
             let index = position(simd, &self.violations, largest);
             flat_mut(&mut self.violations)[index] = 0.0;
-            let (pivot, diagonal) = (self.eliminate(simd, index), self.quadratic.diagonal(index));
+            let (pivot, diagonal) = (self.eliminate(simd, index), self.quadratic.diagonal[index]);
             let dependent = pivot < INDEPENDENT * diagonal;
             if !dependent || self.active.len() == before {
                 let slope = flat(&self.slopes)[index];
@@ -299,16 +298,17 @@ impl<'q> Lasso<'q> {
     /// Leaves a candidate's column of the factor in `scratch`, and returns its squared pivot.
     #[inline(always)]
     fn eliminate<S: Simd>(&mut self, simd: S, index: usize) -> f64 {
-        let column = flat(self.quadratic.matrix.line(index));
-        fill(&mut self.scratch, &self.active, |entry| column[entry.index]);
-        self.factor.eliminate(simd, &mut self.scratch, column[index])
+        let rows = self.active.iter().map(|entry| entry.index);
+        self.quadratic.gather(index, rows, cleared(&mut self.scratch, self.active.len()));
+        self.factor.eliminate(simd, &mut self.scratch, self.quadratic.diagonal[index])
     }
 
     /// Steps to the minimum over the active entries, dropping those that reach zero on the way.
     #[inline(always)]
     fn settle<S: Simd>(&mut self, simd: S) {
         loop {
-            fill(&mut self.scratch, &self.active, |entry| entry.residual);
+            let residuals = cleared(&mut self.scratch, self.active.len()).iter_mut();
+            residuals.zip(&self.active).for_each(|(slot, entry)| *slot = entry.residual);
             self.factor.solve(simd, &mut self.scratch);
             let steps = flat(&self.scratch);
             let (mut length, mut leaving) = (1.0, None);
@@ -332,12 +332,13 @@ impl<'q> Lasso<'q> {
     }
 }
 
+/// The first `length` numbers, to be written. The rest of their last lane is set to zero.
 #[inline(always)]
-fn fill(lanes: &mut [Lane], entries: &[ActiveEntry], value: impl Fn(&ActiveEntry) -> f64) {
-    if let Some(last) = lanes.get_mut(entries.len() / WIDTH) {
+fn cleared(lanes: &mut [Lane], length: usize) -> &mut [f64] {
+    if let Some(last) = lanes.get_mut(length / WIDTH) {
         *last = Lane::default();
     }
-    flat_mut(lanes).iter_mut().zip(entries).for_each(|(slot, entry)| *slot = value(entry));
+    &mut flat_mut(lanes)[..length]
 }
 
 #[cfg(test)]

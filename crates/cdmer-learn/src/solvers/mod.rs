@@ -7,3 +7,4 @@ mod cholesky;
 pub mod lasso;
 pub mod ridge;
 pub mod svm;
+pub mod working_set;

@@ -9,6 +9,9 @@ use crate::numeric::factor::breakdown;
 use crate::numeric::lanes::{add_scaled, dot, vectorized};
 use crate::numeric::matrix::{gram, product, squared_row_norms, stacked};
 
+/// The square matrices that a fit holds: the Gram matrix, its copy, their factor and its inverse.
+pub const MATRICES: f64 = 4.0;
+
 /// What a regression is to give for each sample, and how much each sample counts.
 pub struct Targets {
     /// Each column has the weighted mean 0.

@@ -1,5 +1,6 @@
 //! A source and a target, normalised, with the matrices that methods and settings share.
 
+pub mod covariance;
 pub mod labels;
 pub mod pool;
 pub mod simulation;
@@ -7,7 +8,6 @@ mod span;
 pub mod subspace;
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
 
 use cdmer_core::{Context, Error, Layout, Result, check_finite};
 use faer::{Mat, MatRef};
@@ -16,13 +16,24 @@ use rayon::prelude::*;
 
 use crate::numeric::factor::Root;
 use crate::numeric::lanes::vectorized;
-use crate::numeric::matrix::{gram, product};
+use crate::numeric::matrix::{copy_transposed, gram, gram_into, product, product_into};
+use crate::numeric::shared::Shared;
+use crate::numeric::sparse::{Sparse, combine};
 use crate::preprocess::normalize::{self, FittedStep, Step};
 use crate::task::simulation::Simulation;
 use crate::task::subspace::Subspaces;
 
 /// Past this, the squares of kernel values overflow.
 const LARGEST_FEATURE: f64 = 1e60;
+
+/// A fit holds the features as they were given, and one normalised copy.
+const FEATURE_COPIES: f64 = 2.0;
+/// The n × n matrices of an SVM: the kernel, and the columns of it that its solver keeps.
+pub(crate) const SVM_MATRICES: f64 = 2.0;
+/// The most n × n matrices that a method on the kernel of all samples holds at once.
+const KERNEL_MATRICES: f64 = 4.0;
+/// The same for an eigendecomposition, with its input and its workspace.
+pub(crate) const EIGEN_MATRICES: f64 = 6.0;
 
 /// The features of a task, a sample a row. There is no place here for the target's labels.
 #[derive(Clone)]
@@ -55,24 +66,6 @@ pub struct Task<'a> {
     joint_scatter: Shared<Mat<f64>>,
 }
 
-/// A value made on first use. It holds no lock while it is made, since a thread that waits
-/// inside a parallel product may pick up another job that wants the same value.
-struct Shared<T>(OnceLock<T>);
-
-impl<T> Shared<T> {
-    fn empty() -> Self {
-        Self(OnceLock::new())
-    }
-
-    fn get(&self, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-        if let Some(value) = self.0.get() {
-            return Ok(value);
-        }
-        let value = make()?;
-        Ok(self.0.get_or_init(|| value))
-    }
-}
-
 impl<'a> Task<'a> {
     /// Checks the features, and normalises them.
     pub fn new(domains: Domains<'a>, steps: &[Step], context: &Context) -> Result<Self> {
@@ -88,6 +81,8 @@ impl<'a> Task<'a> {
             return Err(Error::usage("give at least one source"));
         }
         layout.map(|layout| layout.check(width)).transpose()?;
+        let samples = domains.sources.iter().fold(domains.target.nrows(), |n, it| n + it.nrows());
+        context.limits.check_memory(FEATURE_COPIES * (samples * width) as f64)?;
         let (mut sources, target_steps) = context.install(|| {
             let roles = domains.sources.iter().map(|&source| (source, "the source"));
             let mut rows = (roles.chain([(domains.target, "the target")]))
@@ -238,31 +233,54 @@ impl<'a> Task<'a> {
         )))
     }
 
+    /// Refuses a fit that is to hold `count` matrices of `side` × `side`, if they are too large.
+    pub(crate) fn check_room(&self, side: usize, count: f64) -> Result<()> {
+        let features = FEATURE_COPIES * (self.source.len() + self.target.len()) as f64;
+        self.context.limits.check_samples(side)?;
+        self.context.limits.check_memory(features + count * (side * side) as f64)
+    }
+
+    pub(crate) fn sample_count(&self) -> usize {
+        self.source_count() + self.target_count()
+    }
+
+    /// Whether there are more features than samples, so that inner products are the smaller form.
+    pub(crate) fn is_wide(&self) -> bool {
+        self.width > self.sample_count()
+    }
+
     pub(crate) fn source_gram(&self) -> Result<&Mat<f64>> {
-        self.context.limits.check_samples(self.source_count())?;
-        self.source_gram.get(|| Ok(gram(self.source())))
+        let sources = self.source_count();
+        self.source_gram.get(|| {
+            self.check_room(sources, SVM_MATRICES)?;
+            let corner = |all: &Mat<f64>| all.get(..sources, ..sources).to_owned();
+            Ok(self.gram.if_made().map_or_else(|| gram(self.source()), corner))
+        })
     }
 
     /// The inner products of all samples: the source's, then the target's.
     pub(crate) fn gram(&self) -> Result<&Mat<f64>> {
-        self.gram.get(|| {
-            let (sources, all) = (self.source_count(), self.source_count() + self.target_count());
-            self.context.limits.check_samples(all)?;
-            let (source, (cross, target)) = rayon::join(
-                || self.source_gram(),
-                || {
-                    let cross = || product(self.target(), self.source().transpose());
-                    rayon::join(cross, || gram(self.target()))
-                },
-            );
-            let mut whole = Mat::zeros(all, all);
-            let (mut ss, mut st, mut ts, mut tt) = whole.as_mut().split_at_mut(sources, sources);
-            ss.copy_from(source?);
-            st.copy_from(cross.transpose());
-            ts.copy_from(&cross);
-            tt.copy_from(&target);
-            Ok(whole)
-        })
+        self.gram.get(|| self.new_gram())
+    }
+
+    /// [`Self::gram`], for a caller that overwrites it. The task keeps no copy for that.
+    pub(crate) fn gram_to_own(&self) -> Result<Mat<f64>> {
+        self.gram.if_made().map_or_else(|| self.new_gram(), |made| Ok(made.clone()))
+    }
+
+    fn new_gram(&self) -> Result<Mat<f64>> {
+        let (sources, all) = (self.source_count(), self.sample_count());
+        self.check_room(all, KERNEL_MATRICES)?;
+        let mut whole = Mat::zeros(all, all);
+        let (mut ss, st, mut ts, tt) = whole.as_mut().split_at_mut(sources, sources);
+        let within_source = || match self.source_gram.if_made() {
+            Some(made) => ss.copy_from(made),
+            None => gram_into(ss, self.source()),
+        };
+        let across = || product_into(ts.as_mut(), self.target(), self.source().transpose());
+        rayon::join(within_source, || rayon::join(across, || gram_into(tt, self.target())));
+        copy_transposed(st, ts.as_ref());
+        Ok(whole)
     }
 
     /// δ: each sample's mean product with the source, less that with the target.
@@ -281,8 +299,22 @@ impl<'a> Task<'a> {
     /// Weights on the features, from coefficients on all samples: Xᵀ `coefficients`.
     pub(crate) fn combine_samples(&self, coefficients: MatRef<f64>) -> Mat<f64> {
         let (on_source, on_target) = coefficients.split_at_row(self.source_count());
-        product(self.source().transpose(), on_source)
-            + product(self.target().transpose(), on_target)
+        let (mut sum, rest) = rayon::join(
+            || product(self.source().transpose(), on_source),
+            || product(self.target().transpose(), on_target),
+        );
+        sum += rest;
+        sum
+    }
+
+    /// [`Self::combine_samples`] for sparse columns, which reads only the samples in them.
+    pub(crate) fn combine_sparse(&self, coefficients: &[Sparse]) -> Mat<f64> {
+        let samples: Vec<_> = self.values().iter().flat_map(|it| it.chunks(self.width)).collect();
+        let mut weights = Mat::zeros(self.width, coefficients.len());
+        for (column, entries) in coefficients.iter().enumerate() {
+            combine(weights.col_as_slice_mut(column), &samples, entries);
+        }
+        weights
     }
 }
 

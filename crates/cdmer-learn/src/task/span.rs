@@ -3,8 +3,8 @@
 use cdmer_core::Result;
 use faer::{Mat, MatRef};
 
-use super::Task;
 use super::subspace::{Subspaces, joint_scatter};
+use super::{EIGEN_MATRICES, Task};
 use crate::numeric::factor::Root;
 
 #[derive(Clone, Copy)]
@@ -34,11 +34,11 @@ impl<'t> SampleSpan<'t> {
 
 impl Task<'_> {
     pub(crate) fn span(&self) -> Result<SampleSpan<'_>> {
-        if self.width > self.source_count() + self.target_count() {
-            let root = self.root.get(|| Root::of(self.gram()?.as_ref()))?;
+        if self.is_wide() {
+            let root = self.root.get(|| Root::of(self.gram_to_own()?))?;
             return Ok(SampleSpan { task: self, root: Some(root) });
         }
-        self.context.limits.check_samples(self.width)?;
+        self.check_room(self.width, 2.0 * EIGEN_MATRICES)?;
         Ok(SampleSpan { task: self, root: None })
     }
 
@@ -48,5 +48,19 @@ impl Task<'_> {
 
     pub(crate) fn joint_scatter(&self) -> Result<&Mat<f64>> {
         self.joint_scatter.get(|| joint_scatter(self.span()?.domains()))
+    }
+
+    /// The rank of all samples about their mean, or `enough` if it is at least that.
+    pub(crate) fn joint_rank(&self, enough: usize) -> Result<usize> {
+        let (all, few) = (self.sample_count(), enough.saturating_add(8));
+        // A few samples usually have that rank by themselves.
+        if self.is_wide() && few <= all / 2 && self.joint_scatter.if_made().is_none() {
+            let (gram, step) = (self.gram()?, all / few);
+            let root = Root::of(Mat::from_fn(few, few, |i, j| gram[(i * step, j * step)]))?;
+            if joint_scatter(root.rows.split_at_row(1).into())?.ncols() >= enough {
+                return Ok(enough);
+            }
+        }
+        Ok(self.joint_scatter()?.ncols().min(enough))
     }
 }

@@ -1,7 +1,7 @@
 //! Chooses one setting of a grid by a rule, for our methods and for outside estimators alike.
 
 use cdmer_core::Result;
-use cdmer_learn::{Labelling, Rule, Step, first_best, oracle_scores};
+use cdmer_learn::{GroupWeight, Labelling, Rule, Step, first_best, oracle_scores};
 use ndarray::Array2;
 
 use super::split::Split;
@@ -51,6 +51,7 @@ pub(crate) struct Oracle<'a> {
 }
 
 /// The best setting of a grid.
+#[derive(Default)]
 pub(crate) struct Chosen {
     pub index: usize,
     /// Its class index for each row of the target.
@@ -61,6 +62,8 @@ pub(crate) struct Chosen {
     pub scores: Vec<Option<f64>>,
     pub failed: usize,
     pub not_converged: usize,
+    /// As [`Labelling::group_weights`].
+    pub group_weights: Vec<GroupWeight>,
 }
 
 /// Labels the target under each setting, and takes the best: by the `oracle` if there is one, and
@@ -92,6 +95,7 @@ fn highest(mut labellings: Labellings, scores: Vec<Option<f64>>) -> Result<Chose
         labellings.iter().flatten().filter(|labelling| !labelling.converged).count();
     // If all failed, the first one's error stands for them.
     let index = first_best(&scores).unwrap_or(0);
-    let Labelling { labels, scores: class_scores, .. } = labellings.swap_remove(index)?;
-    Ok(Chosen { index, labels, class_scores, scores, failed, not_converged })
+    let Labelling { labels, scores: class_scores, group_weights, .. } =
+        labellings.swap_remove(index)?;
+    Ok(Chosen { index, labels, class_scores, scores, failed, not_converged, group_weights })
 }

@@ -29,7 +29,7 @@ const WORDS_IN_A_BAG: usize = 100;
 
 pub fn fit(task: &Task, labels: &SourceLabels, is_raw: bool) -> Result<Fitted> {
     let (width, reading) = (task.width(), reading(task, is_raw));
-    task.context().limits.check_samples(task.source_count().min(width))?;
+    task.check_room(task.source_count().min(width), 2.0 * ridge::MATRICES)?;
     let [mut source, mut target] = task.values().map(<[f64]>::to_vec);
     let each_row = |rows: &mut [f64], change: &(dyn Fn(&mut [f64]) + Sync)| {
         rows.par_chunks_mut(width).with_min_len(1 + 20_000 / width).for_each(change)

@@ -29,7 +29,7 @@ pub fn fit(
     is_raw: bool,
     simulation: Option<&Simulation>,
 ) -> Result<Fitted> {
-    task.context().limits.check_samples(task.source_count())?;
+    task.check_room(task.source_count(), ridge::MATRICES)?;
     let teacher = simulation.and_then(|it| it.teacher.as_deref()).filter(|it| it.layout == *layout);
     let faces = match simulation {
         Some(Simulation { teacher: None, .. }) => Faces::Simulated,
@@ -86,7 +86,7 @@ pub fn fit(
     let sum = parts.into_iter().map(|part| part.0).reduce(Regression::plus);
     let (mut regression, _) = choice::choose(sum.into_iter().collect(), labels);
     if !task.is_fold() && !standard.has_fields() && task.target_count() >= FEWEST_TO_RELEARN {
-        task.context().limits.check_samples(task.target_count().min(standard.width))?;
+        task.check_room(task.target_count().min(standard.width), ridge::MATRICES)?;
         regression = relearn(regression, [source_rows, target_rows], labels)?;
     }
     Ok(Fitted {

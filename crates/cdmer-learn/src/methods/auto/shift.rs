@@ -6,7 +6,8 @@ use rayon::prelude::*;
 
 use crate::numeric::factor::Spectrum;
 use crate::numeric::lanes::{add_scaled, dot, vectorized};
-use crate::numeric::matrix::{centred, dense, mean_row, product, stacked};
+use crate::numeric::matrix::{centred, mean_row, product, stacked};
+use crate::numeric::sparse::dense;
 use crate::solvers::lasso::{Lasso, Quadratic};
 use crate::task::labels::SourceLabels;
 

@@ -54,7 +54,7 @@ pub fn merge(
     // Offsets by least squares, after the class means are taken out of the sources' indicators.
     let indicators = Mat::from_fn(count, sizes.len(), is_in);
     let design = &indicators - labels.one_hot() * (labels.averaging() * &indicators);
-    let inverse = Spectrum::of((design.transpose() * &design).as_ref(), 1e-9)?.pseudo_inverse();
+    let inverse = Spectrum::of(design.transpose() * &design, 1e-9)?.pseudo_inverse();
     let offsets = product(scaled.as_ref(), (design * inverse).as_ref());
     let moves = Mat::from_fn(sizes.len(), count, |source, row| {
         is_in(row, source) - f64::from(source == anchor)

@@ -47,7 +47,7 @@ impl BinCovariance {
         let matrix = |(segment, covariance): (&Segment, &Mat<f64>)| {
             let mut matrix = Mat::<f64>::identity(segment.bins, segment.bins);
             if segment.values == Values::Histogram {
-                let Spectrum { values, vectors } = Spectrum::of(covariance.as_ref(), 0.0)?;
+                let Spectrum { values, vectors } = Spectrum::of(covariance.clone(), 0.0)?;
                 let floor = FLOOR * values.iter().sum::<f64>() / segment.bins as f64;
                 let change = |axis: usize| (values[axis] / floor + 1.0).sqrt().recip() - 1.0;
                 matrix += scaled_columns(vectors.as_ref(), change) * vectors.transpose();

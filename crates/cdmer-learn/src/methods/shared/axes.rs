@@ -17,7 +17,7 @@ parameters! {
     }
 }
 
-pub(crate) fn shared_rank(task: &Task, _: &Settings) -> Result<usize> {
+pub(crate) fn shared_rank(task: &Task, _: &Settings, _: usize) -> Result<usize> {
     let Subspaces { source, target } = task.subspaces()?;
     varies(source.rank(), "the source")?;
     varies(target.rank(), "the target")?;

@@ -1,17 +1,19 @@
 //! The classifiers in which most methods end. Both are linear maps followed by a [`Head`].
 
 use cdmer_core::{Choice, Result, parameters};
-use faer::{Mat, MatRef};
+use faer::{ColMut, Mat, MatRef};
 use rayon::prelude::*;
 use strum::{Display, VariantArray};
 
 use crate::interface::solution::{Needs, Request, Solution};
 use crate::model::head::{Head, class_pairs};
 use crate::model::{Predictor, Scorer};
-use crate::numeric::matrix::{gram, product, squared_row_norms, stacked};
+use crate::numeric::lanes::{dot, vectorized};
+use crate::numeric::matrix::{gram, product, stacked};
+use crate::numeric::sparse::{dense, times_sparse};
 use crate::solvers::svm;
-use crate::task::Task;
 use crate::task::labels::SourceLabels;
+use crate::task::{SVM_MATRICES, Task};
 
 #[derive(Debug, Clone, Copy, PartialEq, Display, VariantArray)]
 pub(crate) enum ClassifierName {
@@ -32,7 +34,11 @@ parameters! {
     }
 }
 
+/// With this many classes, a pair has so few of the samples that a sparse product is quicker.
+const MANY_CLASSES: usize = 16;
+
 /// Scores a sample x as `head(xᵀ weights + bias)`.
+#[derive(Clone)]
 pub(crate) struct Classifier {
     pub weights: Mat<f64>,
     bias: Vec<f64>,
@@ -51,7 +57,7 @@ impl Classifier {
         if parameters.classifier == ClassifierName::NearestNeighbour {
             return Ok(Self::nearest(samples, labels.of_sample.clone()));
         }
-        task.context().limits.check_samples(samples.nrows())?;
+        task.check_room(samples.nrows(), SVM_MATRICES)?;
         Self::svm(task, labels, &vec![parameters.c; samples.nrows()], samples, &gram(samples))
     }
 
@@ -79,12 +85,19 @@ impl Classifier {
 
     /// Picks the owner of the nearest point p, as the largest 2 xᵀp − ‖p‖².
     pub fn nearest(points: MatRef<f64>, owners: Vec<usize>) -> Self {
-        Self {
-            weights: points.transpose() * 2.0,
-            bias: squared_row_norms(points).iter().map(|norm| -norm).collect(),
-            head: Head::Nearest { owners },
-            converged: true,
-        }
+        let mut weights = Mat::zeros(points.ncols(), points.nrows());
+        let columns: Vec<_> = weights.col_iter_mut().enumerate().collect();
+        let fill = |(point, mut column): (usize, ColMut<f64>)| {
+            column.copy_from(points.row(point).transpose());
+            let values = column.try_as_col_major_mut().expect("it is contiguous").as_slice_mut();
+            vectorized!(simd => {
+                values.iter_mut().for_each(|value| *value *= 2.0);
+                -dot(simd, values, values) / 4.0
+            })
+        };
+        let at_once = 1 + 50_000 / points.ncols().max(1);
+        let bias = columns.into_par_iter().with_min_len(at_once).map(fill).collect();
+        Self { weights, bias, head: Head::Nearest { owners }, converged: true }
     }
 
     /// A linear C-SVC, one class against one, with a cost for each sample.
@@ -102,16 +115,15 @@ impl Classifier {
             .into_par_iter()
             .map(|(a, b)| svm::solve(gram, &members[a], &members[b], costs, task.context()))
             .collect::<Result<Vec<_>>>()?;
-        let mut coefficients = Mat::zeros(samples.nrows(), margins.len());
-        for (pair, margin) in margins.iter().enumerate() {
-            margin.coefficients.iter().for_each(|&(row, value)| coefficients[(row, pair)] = value);
-        }
-        Ok(Self {
-            weights: product(samples.transpose(), coefficients.as_ref()),
-            bias: margins.iter().map(|margin| margin.bias).collect(),
-            head: Head::Votes,
-            converged: margins.iter().all(|margin| margin.converged),
-        })
+        let bias = margins.iter().map(|margin| margin.bias).collect();
+        let converged = margins.iter().all(|margin| margin.converged);
+        let coefficients: Vec<_> = margins.into_iter().map(|it| it.coefficients).collect();
+        let weights = if labels.classes() < MANY_CLASSES {
+            product(samples.transpose(), dense(samples.nrows(), &coefficients).as_ref())
+        } else {
+            times_sparse(samples.transpose().to_owned().as_ref(), &coefficients)
+        };
+        Ok(Self { weights, bias, head: Head::Votes, converged })
     }
 
     /// Labels `test`, whose rows are the targets in the space that the classifier was trained in.

@@ -48,6 +48,10 @@ impl Group {
             .then(|| "The features have no layout, so the groups are runs of columns".into())
     }
 
+    pub fn columns(&self) -> &[Range<usize>] {
+        &self.columns
+    }
+
     pub fn width(&self) -> usize {
         self.columns.iter().map(Range::len).sum()
     }

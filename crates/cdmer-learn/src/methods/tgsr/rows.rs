@@ -6,7 +6,8 @@ use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
 use rayon::prelude::*;
 
-use crate::numeric::matrix::{AddScaled, gram, product};
+use crate::numeric::lanes::{add_scaled, vectorized};
+use crate::numeric::matrix::{AddScaled, gram, product_into};
 
 /// Zᵀ with its rows in the order of the groups, then a column of ones, from which R starts.
 pub struct Basis {
@@ -55,41 +56,48 @@ impl Basis {
     }
 }
 
-/// R itself: two products with Z a round.
+/// R itself: one product with Z a round, and one with its kept groups.
 struct Plain<'b> {
     basis: &'b Basis,
     now: Mat<f64>,
     before: Mat<f64>,
 }
 
-impl Plain<'_> {
-    fn scaled(&self, factors: &[f64]) -> Mat<f64> {
-        let mut scaled = self.now.clone();
-        for class in 0..scaled.ncols() {
-            let column = scaled.col_as_slice_mut(class);
-            for (span, factor) in self.basis.spans.iter().zip(factors) {
-                column[span.clone()].iter_mut().for_each(|value| *value *= factor);
-            }
-        }
-        scaled
-    }
-}
-
 impl Rows for Plain<'_> {
     fn advance(&mut self, kept: &[f64], step: &Mat<f64>) -> Vec<f64> {
-        let mut next = product(self.basis.columns.as_ref(), step.as_ref());
-        next.add_scaled(1.0, &self.scaled(kept));
-        self.before = std::mem::replace(&mut self.now, next);
-        let norm = |span: &Range<usize>| {
-            let classes =
-                (0..self.now.ncols()).map(|class| &self.now.col_as_slice(class)[span.clone()]);
-            classes.map(|rows| rows.iter().map(|x| x * x).sum::<f64>()).sum::<f64>().sqrt()
-        };
-        self.basis.spans.iter().map(norm).collect()
+        std::mem::swap(&mut self.now, &mut self.before);
+        product_into(self.now.as_mut(), self.basis.columns.as_ref(), step.as_ref());
+        let mut squares = vec![0.0; self.now.nrows()];
+        vectorized!(_ => for class in 0..step.ncols() {
+            let (now, before) = (self.now.col_as_slice_mut(class), self.before.col_as_slice(class));
+            for (span, &kept) in self.basis.spans.iter().zip(kept).filter(|it| *it.1 != 0.0) {
+                add_scaled(&mut now[span.clone()], kept, &before[span.clone()]);
+            }
+            squares.iter_mut().zip(now).for_each(|(square, value)| *square += *value * *value);
+        });
+        self.basis
+            .spans
+            .iter()
+            .map(|span| squares[span.clone()].iter().sum::<f64>().sqrt())
+            .collect()
     }
 
     fn image(&self, factors: &[f64]) -> Mat<f64> {
-        product(self.basis.columns.transpose(), self.scaled(factors).as_ref())
+        let zeros = || Mat::zeros(self.basis.columns.ncols(), self.now.ncols());
+        let of_groups = |groups: &[usize]| {
+            let mut sum = zeros();
+            for &group in groups {
+                let own = self.now.get(self.basis.spans[group].clone(), ..);
+                let columns = self.basis.of_group(group).transpose();
+                matmul(&mut sum, Accum::Add, columns, own, factors[group], Par::Seq);
+            }
+            sum
+        };
+        let kept: Vec<usize> = (0..factors.len()).filter(|&group| factors[group] != 0.0).collect();
+        let (first, second) = kept.split_at(kept.len() / 2);
+        let (mut sum, rest) = rayon::join(|| of_groups(first), || of_groups(second));
+        sum.add_scaled(1.0, &rest);
+        sum
     }
 
     fn blend(&self, group: usize, now: f64, before: f64) -> Mat<f64> {
@@ -131,6 +139,7 @@ impl Rows for Combined<'_> {
         self.parts
             .iter()
             .zip(factors)
+            .filter(|(_, factor)| **factor != 0.0)
             .for_each(|(part, &factor)| sum.add_scaled(factor, &part.image));
         sum
     }

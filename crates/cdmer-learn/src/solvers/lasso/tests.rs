@@ -1,7 +1,9 @@
+use faer::MatRef;
 use proptest::prelude::*;
 
 use super::*;
-use crate::numeric::matrix::dense;
+use crate::numeric::matrix::stacked;
+use crate::numeric::sparse::dense;
 use crate::testing::{random_matrix, seeded};
 
 /// How far `x` is from the optimality conditions of ‖wanted − design x‖² + penalty |x|₁, as a
@@ -61,6 +63,28 @@ proptest! {
             start.inspect(|start| lasso.start_from(start));
             prop_assert!(lasso.solve(linear.col_as_slice(0), penalty));
             let violation = violation(design.as_ref(), wanted.as_ref(), &[lasso.solution()], penalty, non_negative);
+            prop_assert!(violation < 1e-5, "{violation}");
+        }
+    }
+
+    #[test]
+    fn a_solution_stays_optimal_as_the_rank_one_term_grows(
+        seed: u64,
+        (rows, size, width) in (2usize..70, 5usize..90, 1usize..120),
+        penalty in prop::sample::select(vec![0.001, 0.1, 10.0]),
+    ) {
+        let design = awkward_design(seed, rows, size, width, 1.0);
+        let (wanted, vector) = (random_matrix(!seed, design.nrows(), 1), random_matrix(seed / 2, size, 1));
+        let (base, linear) = (Quadratic::of_design(design.as_ref()), design.transpose() * &wanted);
+        let wanted = stacked(wanted.as_ref(), Mat::zeros(1, 1).as_ref());
+        let weights = [0.0, 1e-3, 1.0, 1.0, 1e3];
+        let quadratics = weights.map(|weight| base.with_rank_one(weight, vector.col_as_slice(0)));
+        let mut lasso = Lasso::new(&quadratics[0]);
+        prop_assert!(lasso.solve(linear.col_as_slice(0), penalty));
+        for (quadratic, weight) in quadratics.iter().zip(weights) {
+            prop_assert!(lasso.solve_stiffer(quadratic, linear.col_as_slice(0), penalty));
+            let whole = stacked(design.as_ref(), (&vector * weight.sqrt()).transpose());
+            let violation = violation(whole.as_ref(), wanted.as_ref(), &[lasso.solution()], penalty, false);
             prop_assert!(violation < 1e-5, "{violation}");
         }
     }

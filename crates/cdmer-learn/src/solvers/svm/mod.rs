@@ -213,7 +213,7 @@ mod tests {
             let margin = solve(&kernel, positive, negative, &vec![cost; count], &context()).unwrap();
             prop_assert!(margin.converged);
 
-            let beta = crate::numeric::matrix::dense(count, &[margin.coefficients]);
+            let beta = crate::numeric::sparse::dense(count, &[margin.coefficients]);
             prop_assert!(beta.sum().abs() < 1e-9 * cost && beta.norm_max() <= cost);
             let plane = samples.transpose() * &beta;
             let outputs = &samples * &plane;

@@ -105,7 +105,7 @@ struct StoredLabelling {
 }
 
 impl StoredLabelling {
-    fn new(Labelling { labels, scores, converged }: &Labelling) -> Self {
+    fn new(Labelling { labels, scores, converged, .. }: &Labelling) -> Self {
         let scores = scores.iter().map(|score| score.to_bits()).collect();
         Self { labels: labels.clone(), scores, converged: *converged }
     }
@@ -116,7 +116,12 @@ impl StoredLabelling {
         let shape = (rows, scores.len().checked_div(rows)?);
         let scores = Array2::from_shape_vec(shape, scores).ok()?.mapv(f32::from_bits);
         let fits = labels.len() == rows && labels.iter().all(|&class| class < classes);
-        (fits && shape.1 <= classes).then_some(Labelling { labels, scores, converged })
+        (fits && shape.1 <= classes).then(|| Labelling {
+            labels,
+            scores,
+            converged,
+            ..Labelling::default()
+        })
     }
 }
 
@@ -200,7 +205,8 @@ fn pooled(folds: &[Fold], by_fold: Vec<Labellings>) -> Labellings {
         let score =
             |(row, class): (usize, usize)| rows[order[row]].get(class).copied().unwrap_or(f32::NAN);
         let labels = order.iter().map(|&place| labels[place]).collect();
-        Ok(Labelling { labels, scores: Array2::from_shape_fn(shape, score), converged })
+        let scores = Array2::from_shape_fn(shape, score);
+        Ok(Labelling { labels, scores, converged, ..Labelling::default() })
     };
     (0..settings).map(join).collect()
 }

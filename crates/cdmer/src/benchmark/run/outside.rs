@@ -72,7 +72,7 @@ impl<'a> Outside<'a> {
                         .filter(|scores| scores.nrows() == clips && scores.ncols() <= classes);
                     let scores = scores
                         .map_or(Array2::zeros((clips, 0)), |it| it.mapv(|score| score as f32));
-                    Labelling { labels, scores, converged: true }
+                    Labelling { labels, scores, converged: true, ..Labelling::default() }
                 })),
             }
         };

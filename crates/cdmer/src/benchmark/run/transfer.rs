@@ -1,7 +1,9 @@
 //! One cell of a task whose source and target are different databases.
 
 use cdmer_core::{Context, Result};
-use cdmer_learn::{DomainScatter, Inspection, Rule, Settings, Step, Task, fit, inspect};
+use cdmer_learn::{
+    DomainScatter, GroupWeight, Inspection, Rule, Settings, Step, Task, fit, inspect,
+};
 
 use super::finished::{Finished, described, oracle};
 use crate::benchmark::insight::Insight;
@@ -35,10 +37,18 @@ pub(super) fn run<L: Learner>(
     start(grid.len() * if rule == Rule::LabelFree { 2 } else { 1 });
     let chosen = search(learner, split, &grid, oracle(task, rule))?;
     let (parameters, index) = (described(learner, split, &grid), chosen.index);
-    Ok((Finished::new(chosen, &parameters, rule), grid.swap_remove(index)))
+    let weights = region_weights(&chosen.group_weights);
+    let mut cell = Finished::new(chosen, &parameters, rule);
+    cell.outcome.weights = weights;
+    Ok((cell, grid.swap_remove(index)))
 }
 
-/// Fits the chosen setting again, for its groups' weights, and for the figures if it `is_pictured`.
+fn region_weights(groups: &[GroupWeight]) -> Vec<RegionWeight> {
+    groups.iter().map(|it| RegionWeight { place: it.region, weight: it.weight }).collect()
+}
+
+/// Fits the chosen setting again: for the figures if it `is_pictured`, and for its groups' weights if
+/// it was one of many.
 pub(super) fn look_inside(
     cell: &mut Finished,
     row: &Recipe,
@@ -53,14 +63,12 @@ pub(super) fn look_inside(
             details.objective_history.iter().copied().filter(|it| it.is_finite()).collect();
         cell.insight = Insight { scatter, faces, objective };
         details
-    } else if setting.get("groups").is_some() {
+    } else if setting.get("groups").is_some() && cell.outcome.weights.is_empty() {
         fit(task, labels, row.method(), setting)?.details
     } else {
         return Ok(());
     };
-    let groups = details.group_weights.iter();
-    cell.outcome.weights =
-        groups.map(|it| RegionWeight { place: it.region, weight: it.weight }).collect();
+    cell.outcome.weights = region_weights(&details.group_weights);
     Ok(())
 }
 

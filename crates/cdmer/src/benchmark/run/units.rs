@@ -147,7 +147,7 @@ impl UnitRunner<'_> {
         let not_converged = fits.iter().any(|fit| !fit.1).into();
         let (index, class_scores) = (first_best(&scores).unwrap_or(0), Array2::zeros((0, 0)));
         let chosen =
-            Chosen { index, labels: Vec::new(), class_scores, scores, failed, not_converged };
+            Chosen { index, class_scores, scores, failed, not_converged, ..Chosen::default() };
         let mut cell = Finished { unit_scores, ..Finished::new(chosen, &parameters, rule) };
         if rule == Rule::LabelFree && grid.len() > 1 && parts.len() > 1 {
             cell.outcome.parameters_by_fold = picks;

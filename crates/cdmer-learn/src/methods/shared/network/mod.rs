@@ -73,7 +73,7 @@ pub(crate) fn network<D: Design>() -> Method {
         seeded: true,
         slow: true,
         label_free_values: 6,
-        bound: |_, settings| Ok(settings.typed::<NetworkParameters>()?.epochs),
+        bound: |_, settings, _| Ok(settings.typed::<NetworkParameters>()?.epochs),
         adapts: |settings| {
             settings.typed::<NetworkParameters>().is_ok_and(|it| it.adapt != DomainLoss::None)
         },
