@@ -54,3 +54,16 @@ class Task:
 
     def peer(self, method: str, **settings: float) -> Callable[[], object]:
         return partial(PEERS[method], self.source, self.labels, self.target, **settings)
+
+    def products(self, method: str) -> Callable[[], object] | None:
+        """The inner products that a method cannot do without, if they are of the samples."""
+        source, target = self.source, self.target
+        if method == "1nn":
+            pairs = [(source, target)]
+        elif method in ("svm", "stm"):
+            pairs = [(source, source)]
+        elif source.shape[1] > len(source) + len(target):
+            pairs = [(source, source), (target, target)] + [(source, target)] * (method != "idsda")
+        else:
+            return None
+        return lambda: [left @ right.T for left, right in pairs]

@@ -188,6 +188,9 @@ def test_bad_usage(cli, usual, flags, message):
         (domain(1, 36), domain(2, 30), "--method=gfk --set=dimension=30", "which is 29 here"),
         (domain(1, 36), domain(2, 30), "--normalize=mirror", "layout"),
         (domain(1, 20_001, 2), domain(2, 30, 2), "--method=tkrm", "--max-samples"),
+        # 66 samples of 40 features take 0.00004 GiB with their copy, and their kernels 0.00013.
+        (domain(1, 36), domain(2, 30), "--max-memory-gib=0.00003", "--max-memory-gib"),
+        (domain(1, 36), domain(2, 30), "--method=tkrm --max-memory-gib=0.0001", "GiB of memory"),
         (
             domain(1, 36),
             domain(2, 30),

@@ -87,6 +87,20 @@ def test_tables_hold_the_events_and_a_reviewed_one_is_kept(cli, smile, tmp_path)
     )
 
 
+def test_a_table_that_was_edited_is_kept_aside_and_an_equal_one_is_not(cli, smile, tmp_path):
+    out, taken = tmp_path / "e.csv", tmp_path / "e.earlier-1.csv"
+    for _ in range(2):
+        cli.run("spot", smile[0], "--out", out)
+    assert list(tmp_path.iterdir()) == [out]
+    spotted = out.read_text()
+    reviewed = spotted.replace(smile[1]["events"][0]["label"], "polite smile")
+    out.write_text(reviewed)
+    taken.write_text("notes")
+    assert "e.earlier-2.csv" in cli.run("spot", smile[0], "--out", out).stderr
+    texts = [path.read_text() for path in sorted(tmp_path.iterdir())]
+    assert texts == [spotted, "notes", reviewed]
+
+
 def test_pympi_reads_the_elan_file(cli, smile, tmp_path):
     video, found = smile
     cli.run("spot", video, "--out", tmp_path / "e.eaf")

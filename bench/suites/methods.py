@@ -1,17 +1,15 @@
-"""Each method's `seconds.fit` on the LBP-TOP features, against the NumPy reference."""
+"""Each method's `seconds.fit` on the LBP-TOP features, against its NumPy peer."""
 
 import subprocess
 import sys
-
-import numpy as np
 
 from bench.harness import CDMER, ROOT, best_seconds, row
 from bench.tasks import Task
 
 # Method, settings, and the ratio that it should reach.
 CASES: list[tuple[str, dict[str, float], float]] = [
-    ("svm", {}, 1),
-    ("1nn", {}, 1),
+    ("svm", {}, 2),
+    ("1nn", {}, 2),
     ("iw-svm", {}, 2),
     ("stm", {}, 2),
     ("coral", {}, 2),
@@ -44,10 +42,13 @@ def compare(task: Task, method: str, settings: dict[str, float], goal: float) ->
     peer = task.peer(method, **settings)
     seconds = best_seconds(peer, repeats=1)
     if seconds < 0.5:
-        seconds = best_seconds(peer)
-    ours = task.fit_seconds(method, 5 if seconds < 3 else 1, **settings)
+        seconds = best_seconds(peer, repeats=15 if seconds < 0.05 else 4)
+    ours = task.fit_seconds(method, 15 if seconds < 0.05 else 4 if seconds < 3 else 1, **settings)
     name = " ".join([method, *(f"{key}={value}" for key, value in settings.items())])
     row(f"`{name}`, {task.name}", ours, seconds, goal)
+    if seconds < 2 * ours and (products := task.products(method)):
+        work = f"`{name}`, {task.name}; bound: NumPy only takes the inner products"
+        row(work, ours, best_seconds(products), 0.8)
 
 
 def run() -> None:
@@ -59,13 +60,6 @@ def run() -> None:
         ours, svm = each.fit_seconds("auto", 15, simulated="no"), each.fit_seconds("svm", 15)
         row(f"`auto simulated=no`, {each.name}, against our `svm`", ours, svm, 0.5)
     row("`auto` with its simulation, C→V, against its budget", task.fit_seconds("auto", 5), 1, 1)
-
-    # The same number of multiplications, at the rate of a large square product.
-    square = np.ones((3000, 3000))
-    rate = len(square) ** 3 / best_seconds(lambda: square @ square.copy(), repeats=3)
-    count, width = task.source.shape
-    least = count * (count + 1) / 2 * width / rate
-    row("`svm`, C→V, against its Gram matrix at peak", task.fit_seconds("svm", 15), least, 0)
 
     def whole(*command: object) -> float:
         line = list(map(str, command))

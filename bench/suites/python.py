@@ -1,4 +1,4 @@
-"""The Python package beside the command, skada and scikit-image."""
+"""The Python package beside NumPy, skada and scikit-image."""
 
 import warnings
 from functools import partial
@@ -11,41 +11,27 @@ from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from bench import harness
 from bench.footage import FACES, face_frames
-from bench.harness import DATA, best_seconds, row
+from bench.harness import best_seconds, row
+from bench.suites.methods import CASES
+from bench.tasks import Task
 
 REPEATS = 15
+# Their fits are so long that the `methods` suite has already measured all that counts.
+SLOW_PEERS = {"tsrg", "drfs-t"}
 
 
-def against_the_command() -> None:
-    """The peer is the command's own `seconds.fit`, which leaves out recognising the layout."""
-    paths = [next(DATA.glob(f"lbptop/*{name}*.mat")) for name in ("CASME2", "VIS")]
-    source, target = cdmer.load(paths[0], paths[1])
-    assert source.y is not None
-    plain = np.asarray(source.X), source.y, np.asarray(target.X)
-    for name, method in cdmer.METHODS.items():
-        if harness.cdmer("methods", name)["methods"][0]["slow"]:
+def against_numpy() -> None:
+    """A whole `fit`, with its checks on the inputs, which the peers do not make."""
+    task = Task.lbp_top("CV")
+    source, target = cdmer.load(task.paths[0], task.paths[1])
+    for name, settings, _ in CASES:
+        if name in SLOW_PEERS or settings.get("lambda1", 1) != 1:
             continue
-        command = ["adapt", "--source", paths[0], "--target", paths[1], "--method", name]
-        # Each command would simulate anew, and this process only once.
-        model = method(simulated="no") if name == "auto" else method()
-        fits = {"against the command": partial(model.fit, source.X, source.y, target.X)}
-        if name == "auto":
-            command.append("--set=simulated=no")
-            fits["from plain arrays, whose layout it recognises"] = partial(model.fit, *plain)
-        # In turns, so that both sides meet the same disturbances. The command fits features
-        # that it has just read, so ours get a second try with theirs in the cache too.
-        turns = [
-            [
-                harness.cdmer(*command)["seconds"]["fit"],
-                *(best_seconds(f, 2) for f in fits.values()),
-            ]
-            for _ in range(REPEATS)
-        ]
-        peer, *ours = np.min(turns, axis=0)
-        for how, seconds in zip(fits, ours, strict=True):
-            row(f"`{name}`, CASME II to SMIC-VIS, {how}", seconds, peer, 1 / 1.1)
+        raw = {} if name == "idsda" else {"normalize": "none"}
+        model = cdmer.METHODS[name](**settings, **raw)
+        ours = best_seconds(partial(model.fit, source.X, source.y, target.X), REPEATS)
+        row(f"`{name}`, {task.name}", ours, best_seconds(task.peer(name, **settings)), 2)
 
 
 def skada_labels(pipeline: Any, X: np.ndarray, y: np.ndarray, sources: int) -> None:
@@ -92,7 +78,7 @@ def against_scikit_image() -> None:
 def run() -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        against_the_command()
+        against_numpy()
     # Importing skada turns routing on for good, unless it happens in here.
     with config_context(enable_metadata_routing=True):
         against_skada()
