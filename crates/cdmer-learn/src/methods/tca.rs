@@ -70,7 +70,7 @@ fn prepare<'t>(
         matmul(columns, Accum::Add, &gap, along, shrink, Par::Seq);
     };
     whiten(&mut spread);
-    let (few, all) = (Shared::empty(), Shared::empty());
+    let (few, all) = (Shared::default(), Shared::default());
     one_by_one(move |request, parameters: &TcaParameters| {
         let axes = if parameters.dimension <= FEW {
             few.get(|| leading_spectrum(spread.as_ref(), FEW, task.context()))?

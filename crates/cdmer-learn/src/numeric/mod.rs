@@ -10,3 +10,4 @@ pub mod resolvents;
 pub mod shared;
 mod skinny;
 pub mod sparse;
+pub mod summary;

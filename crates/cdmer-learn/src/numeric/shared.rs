@@ -8,11 +8,13 @@ use cdmer_core::Result;
 /// inside a parallel product may pick up another job that wants the same value.
 pub struct Shared<T>(OnceLock<T>);
 
-impl<T> Shared<T> {
-    pub fn empty() -> Self {
+impl<T> Default for Shared<T> {
+    fn default() -> Self {
         Self(OnceLock::new())
     }
+}
 
+impl<T> Shared<T> {
     pub fn if_made(&self) -> Option<&T> {
         self.0.get()
     }

@@ -263,7 +263,9 @@ impl<'q> Lasso<'q> {
             violation.store(excess * eligible.load(simd));
         }
         let before = self.active.len();
-        for _ in 0..1 + before / 16 {
+        // A large matrix is read from memory and not from the cache, which is worth more wrong picks.
+        let entries_a_pick = if self.quadratic.size > 1000 { 8 } else { 16 };
+        for _ in 0..1 + before / entries_a_pick {
             let mut largest = f64x8::splat(simd, 0.0);
             for violation in &self.violations {
                 largest = largest.max(violation.load(simd));

@@ -2,26 +2,26 @@
 
 pub mod covariance;
 pub mod labels;
+pub mod matrices;
 pub mod pool;
 pub mod simulation;
 mod span;
 pub mod subspace;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use cdmer_core::{Context, Error, Layout, Result, check_finite};
 use faer::{Mat, MatRef};
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 
-use crate::numeric::factor::Root;
 use crate::numeric::lanes::vectorized;
 use crate::numeric::matrix::{copy_transposed, gram, gram_into, product, product_into};
-use crate::numeric::shared::Shared;
 use crate::numeric::sparse::{Sparse, combine};
 use crate::preprocess::normalize::{self, FittedStep, Step};
+use crate::task::matrices::Matrices;
 use crate::task::simulation::Simulation;
-use crate::task::subspace::Subspaces;
 
 /// Past this, the squares of kernel values overflow.
 const LARGEST_FEATURE: f64 = 1e60;
@@ -59,11 +59,7 @@ pub struct Task<'a> {
     simulation: Option<Simulation>,
     seed: u64,
     context: Context,
-    source_gram: Shared<Mat<f64>>,
-    gram: Shared<Mat<f64>>,
-    root: Shared<Root>,
-    subspaces: Shared<Subspaces>,
-    joint_scatter: Shared<Mat<f64>>,
+    matrices: Arc<Matrices>,
 }
 
 impl<'a> Task<'a> {
@@ -124,11 +120,7 @@ impl<'a> Task<'a> {
             simulation: None,
             seed: 0,
             context: context.clone(),
-            source_gram: Shared::empty(),
-            gram: Shared::empty(),
-            root: Shared::empty(),
-            subspaces: Shared::empty(),
-            joint_scatter: Shared::empty(),
+            matrices: Arc::default(),
         }
     }
 
@@ -251,21 +243,21 @@ impl<'a> Task<'a> {
 
     pub(crate) fn source_gram(&self) -> Result<&Mat<f64>> {
         let sources = self.source_count();
-        self.source_gram.get(|| {
+        self.matrices.source_gram.get(|| {
             self.check_room(sources, SVM_MATRICES)?;
             let corner = |all: &Mat<f64>| all.get(..sources, ..sources).to_owned();
-            Ok(self.gram.if_made().map_or_else(|| gram(self.source()), corner))
+            Ok(self.matrices.gram.if_made().map_or_else(|| gram(self.source()), corner))
         })
     }
 
     /// The inner products of all samples: the source's, then the target's.
     pub(crate) fn gram(&self) -> Result<&Mat<f64>> {
-        self.gram.get(|| self.new_gram())
+        self.matrices.gram.get(|| self.new_gram())
     }
 
     /// [`Self::gram`], for a caller that overwrites it. The task keeps no copy for that.
     pub(crate) fn gram_to_own(&self) -> Result<Mat<f64>> {
-        self.gram.if_made().map_or_else(|| self.new_gram(), |made| Ok(made.clone()))
+        self.matrices.gram.if_made().map_or_else(|| self.new_gram(), |made| Ok(made.clone()))
     }
 
     fn new_gram(&self) -> Result<Mat<f64>> {
@@ -273,7 +265,7 @@ impl<'a> Task<'a> {
         self.check_room(all, KERNEL_MATRICES)?;
         let mut whole = Mat::zeros(all, all);
         let (mut ss, st, mut ts, tt) = whole.as_mut().split_at_mut(sources, sources);
-        let within_source = || match self.source_gram.if_made() {
+        let within_source = || match self.matrices.source_gram.if_made() {
             Some(made) => ss.copy_from(made),
             None => gram_into(ss, self.source()),
         };

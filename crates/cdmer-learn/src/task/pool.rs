@@ -76,9 +76,11 @@ impl<'a> FoldPool<'a> {
                 ..Task::of_rows(source, target, *width, *layout, context)
             };
             let factor: Option<f64> = steps.iter().map(FittedStep::common_factor).product();
-            if let Some((gram, factor)) = self.whole.source_gram.if_made().zip(factor) {
+            if let Some((gram, factor)) = self.whole.matrices.source_gram.if_made().zip(factor) {
                 let entry = |i: usize, j: usize| gram[(train[i], train[j])] * factor * factor;
-                task.source_gram.get(|| Ok(Mat::from_fn(train.len(), train.len(), entry)))?;
+                task.matrices
+                    .source_gram
+                    .get(|| Ok(Mat::from_fn(train.len(), train.len(), entry)))?;
             }
             Ok(task)
         })

@@ -35,7 +35,7 @@ impl<'t> SampleSpan<'t> {
 impl Task<'_> {
     pub(crate) fn span(&self) -> Result<SampleSpan<'_>> {
         if self.is_wide() {
-            let root = self.root.get(|| Root::of(self.gram_to_own()?))?;
+            let root = self.matrices.root.get(|| Root::of(self.gram_to_own()?))?;
             return Ok(SampleSpan { task: self, root: Some(root) });
         }
         self.check_room(self.width, 2.0 * EIGEN_MATRICES)?;
@@ -43,18 +43,18 @@ impl Task<'_> {
     }
 
     pub(crate) fn subspaces(&self) -> Result<&Subspaces> {
-        self.subspaces.get(|| Subspaces::of(self.span()?.domains()))
+        self.matrices.subspaces.get(|| Subspaces::of(self.span()?.domains()))
     }
 
     pub(crate) fn joint_scatter(&self) -> Result<&Mat<f64>> {
-        self.joint_scatter.get(|| joint_scatter(self.span()?.domains()))
+        self.matrices.joint_scatter.get(|| joint_scatter(self.span()?.domains()))
     }
 
     /// The rank of all samples about their mean, or `enough` if it is at least that.
     pub(crate) fn joint_rank(&self, enough: usize) -> Result<usize> {
         let (all, few) = (self.sample_count(), enough.saturating_add(8));
         // A few samples usually have that rank by themselves.
-        if self.is_wide() && few <= all / 2 && self.joint_scatter.if_made().is_none() {
+        if self.is_wide() && few <= all / 2 && self.matrices.joint_scatter.if_made().is_none() {
             let (gram, step) = (self.gram()?, all / few);
             let root = Root::of(Mat::from_fn(few, few, |i, j| gram[(i * step, j * step)]))?;
             if joint_scatter(root.rows.split_at_row(1).into())?.ncols() >= enough {

@@ -1,9 +1,10 @@
 //! A simulated motion as the flow image that another program would have made of it.
 
 use cdmer_core::Layout;
+use cdmer_learn::extremes;
 use ndarray::{Array2, Array3, ArrayView2, Axis};
 
-use crate::validate::flow_images::{extremes, side_of};
+use crate::validate::flow_images::side_of;
 
 const TOP: f64 = 255.0;
 

@@ -2,6 +2,7 @@
 //! of each clip stretched to the whole range of a byte.
 
 use cdmer_core::{BlockMap, BlockOrder, Layout, Shows, SignedPermutation, Values};
+use cdmer_learn::extremes;
 use ndarray::{ArrayView1, ArrayView2, ArrayView3, Axis, s};
 
 const DESCRIPTOR: &str = "flow-image";
@@ -75,8 +76,7 @@ pub(super) fn recognise(features: ArrayView2<f64>) -> Option<Layout> {
             };
             [0, 1, 2].map(|channel| of_channel(channel) / images.len() as f64)
         };
-        let is_stretched =
-            mean_of(&|it| extremes(it).1 - extremes(it).0).iter().all(|&range| range > 0.75 * top);
+        let is_stretched = mean_of(&range).iter().all(|&range| range > 0.75 * top);
         let is_smooth = mean_of(&smoothness).iter().all(|&correlation| correlation > 0.3);
         let medians = mean_of(&median).map(|median| median / top);
         // OpenCV reads the channels in reverse.
@@ -99,10 +99,9 @@ pub(super) fn recognise(features: ArrayView2<f64>) -> Option<Layout> {
     })
 }
 
-pub(crate) fn extremes(channel: ArrayView2<f64>) -> (f64, f64) {
-    channel.fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), &it| {
-        (least.min(it), most.max(it))
-    })
+fn range(channel: ArrayView2<f64>) -> f64 {
+    let (least, most) = extremes(channel);
+    most - least
 }
 
 fn median(channel: ArrayView2<f64>) -> f64 {

@@ -6,6 +6,7 @@ use cdmer_core::{
     BlockMap, Context, Error, FeatureView, Layout, Note, Provenance, Remedy, Result, Symmetry,
     Values,
 };
+use cdmer_learn::{extremes, summed_roots};
 use cdmer_vision::{Extractor, named_layout};
 use ndarray::{Array1, ArrayView1, ArrayView2, s};
 use rayon::prelude::*;
@@ -241,9 +242,8 @@ pub(super) fn settle(
 /// Whether cdmer's descriptors could have given these values.
 fn is_on_scale(features: &ArrayView2<f64>, layout: &Layout) -> bool {
     layout.spans().all(|(map, span)| {
-        let (least, most) = features
-            .slice(s![.., span])
-            .fold((0f64, 0f64), |(least, most), &value| (least.min(value), most.max(value)));
+        let (least, most) = extremes(features.slice(s![.., span]));
+        let (least, most) = (least.min(0.0), most.max(0.0));
         match map.values {
             Values::Histogram => least >= 0.0 && most <= 1.0 + SUM_TOLERANCE,
             Values::Signed => most.max(-least) <= LARGEST_SIGNED && (least < 0.0 || most == 0.0),
@@ -293,9 +293,7 @@ fn mirror_correlation(features: &ArrayView2<f64>, layout: &Layout) -> f64 {
     let mut face = Array1::<f64>::zeros(layout.width());
     for (map, span) in layout.spans().filter(|(map, _)| Some(map.width()) == finest) {
         let mut sums = face.slice_mut(s![span.clone()]);
-        for row in features.slice(s![.., span]).rows() {
-            sums.zip_mut_with(&row, |sum, value| *sum += value.abs().sqrt());
-        }
+        sums.assign(&summed_roots(features.slice(s![.., span])));
         let blocks = sums.exact_chunks(map.bins).into_iter();
         let total = blocks.fold(Array1::<f64>::zeros(map.bins), |total, block| total + block);
         let average = total / (map.rows * map.columns) as f64;

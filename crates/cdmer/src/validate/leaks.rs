@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use cdmer_core::{Classes, Error, FeatureView, Remedy, Result};
 use cdmer_io::features::{Role, is_bookkeeping, role_of};
-use ndarray::{Array1, ArrayView1, ArrayView2, azip, s};
+use cdmer_learn::extremes;
+use ndarray::{Array1, ArrayView1, ArrayView2, Axis, azip, s};
 
 /// With fewer rows, a real feature counts up by chance.
 const FEWEST_COUNTED: usize = 8;
@@ -219,7 +220,7 @@ fn is_row_number(
     if values.len() < FEWEST_ROWS || values.iter().any(|&value| tally.first(value, 0).is_some()) {
         return false;
     }
-    let (least, most) = extremes(values);
+    let (least, most) = extremes(values.insert_axis(Axis(0)));
     let range = most - least + 1.0;
     // The birthday problem: minus the log of the chance that even draws from the range all differ.
     let surprise: f64 = (0..values.len()).map(|drawn| -(1.0 - drawn as f64 / range).ln()).sum();
@@ -233,10 +234,6 @@ fn sorts_classes(values: ArrayView1<f64>, labels: &[usize]) -> bool {
     order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
     let runs = order.chunk_by(|&a, &b| labels[a] == labels[b]).count();
     runs > 1 && Some(&(runs - 1)) == labels.iter().max() && 4 * runs <= labels.len()
-}
-
-fn extremes(values: ArrayView1<f64>) -> (f64, f64) {
-    values.fold((f64::MAX, f64::MIN), |(least, most), &value| (least.min(value), most.max(value)))
 }
 
 /// Rows with equal values have equal `groups`, one row in fifty aside, and not by chance.
@@ -265,7 +262,7 @@ fn numbers_groups(values: ArrayView1<f64>, nearest: impl FnOnce() -> Vec<(usize,
     let rows = values.len();
     let equal = |&(a, b): &(usize, usize)| values[a] == values[b];
     let adjacent = (1..rows).map(|row| (row - 1, row)).filter(equal).count();
-    let (least, most) = extremes(values);
+    let (least, most) = extremes(values.insert_axis(Axis(0)));
     let is_numbering = (least == 0.0 || least == 1.0) && 2.0 * most <= rows as f64;
     if rows < FEWEST_ROWS || (2 * adjacent < rows && !is_numbering) {
         return false;
@@ -294,7 +291,7 @@ fn nearest_rows(features: ArrayView2<f64>) -> Vec<(usize, usize)> {
     if 2 * columns.len() < sample.ncols() {
         return Vec::new();
     }
-    let sample = sample.select(ndarray::Axis(1), &columns);
+    let sample = sample.select(Axis(1), &columns);
     let gram = sample.dot(&sample.t());
     let distance = |a: usize, b: usize| gram[[b, b]] - 2.0 * gram[[a, b]];
     let nearest = |a: usize| {

@@ -1,7 +1,7 @@
 //! What to train on and what to label. There is no place here for the latter's labels.
 
 use cdmer_core::{Context, FeatureView, Provenance, Result};
-use cdmer_learn::{Domains, FoldPool, Simulation, Step, Task};
+use cdmer_learn::{Domains, FoldPool, MatrixCache, Simulation, Step, Task};
 use ndarray::{ArrayView2, Axis, CowArray, Ix2, concatenate};
 
 pub(crate) struct Split<'a> {
@@ -32,6 +32,11 @@ impl<'a> Split<'a> {
     /// Says what part simulated faces play in it.
     pub fn with_simulation(self, simulation: Option<Simulation>) -> Self {
         Self { task: self.task.with_simulation(simulation), ..self }
+    }
+
+    /// See [`Task::sharing`].
+    pub fn sharing(self, cache: &MatrixCache) -> Self {
+        Self { task: self.task.sharing(cache), ..self }
     }
 
     /// Whether the target is held out of the source's own database.

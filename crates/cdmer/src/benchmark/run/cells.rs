@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use cdmer_core::{Context, Error, Layout, Result};
-use cdmer_learn::{Rule, Simulation, Step};
+use cdmer_learn::{MatrixCache, Rule, Simulation, Step};
 use serde_json::json;
 
 use super::build_id::build_id;
@@ -61,6 +61,7 @@ pub(super) struct CellRunner<'a> {
     pub databases: &'a [Dataset],
     pub hashes: &'a [Hashes],
     pub store: Option<&'a Store>,
+    pub matrices: &'a MatrixCache,
     pub context: &'a Context,
 }
 
@@ -210,7 +211,8 @@ impl CellRunner<'_> {
         Some(json!([build_id()?, sources, targets, folds, made, task.units, row, rule]).to_string())
     }
 
-    /// Each cell starts from the features as loaded, so its time does not depend on the other rows.
+    /// Each cell starts from the features as loaded, so its time depends on the other rows only
+    /// through the matrices that a large task shares.
     fn compute(
         &self,
         row: &Runnable,
@@ -285,7 +287,7 @@ impl CellRunner<'_> {
             )
         } else {
             let split = transfer::split(task, databases, learner.steps(), context)?;
-            let split = split.with_simulation(simulation).with_seed(seed);
+            let split = split.with_simulation(simulation).with_seed(seed).sharing(self.matrices);
             let (cell, setting) = transfer::run(learner, &split, task, rule, start)?;
             (cell, Some((split, setting)))
         };

@@ -17,7 +17,7 @@ mod transfer;
 mod units;
 
 use cdmer_core::{Classes, Context, Error, Result};
-use cdmer_learn::Step;
+use cdmer_learn::{MatrixCache, Step};
 
 use self::builtin::{Builtin, check_searched};
 use self::cells::{CellRunner, Runnable};
@@ -118,11 +118,17 @@ pub(super) fn fill(
     let mut cells = Vec::new();
     for (index, task) in tasks.iter().enumerate() {
         let first = cells.len();
+        let mut matrices = (0, MatrixCache::default());
         for (&ReadyRow { info: RowInfo { ref name, .. }, set, ref origin }, outside) in
             rows.iter().zip(&outside)
         {
             let (databases, hashes) = (&sets[set].databases, &hashes[set]);
-            let runner = CellRunner { task, index, set, databases, hashes, store, context };
+            if matrices.0 != set {
+                matrices = (set, MatrixCache::default());
+            }
+            let matrices = &matrices.1;
+            let runner =
+                CellRunner { task, index, set, databases, hashes, store, matrices, context };
             let Origin::Runs(row) = origin else {
                 cells.push(runner.cell(name, Select::External, outside[index].clone()));
                 continue;
