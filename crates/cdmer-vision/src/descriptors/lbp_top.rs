@@ -56,7 +56,8 @@ impl Descriptor for LbpTop {
         let (planes, neighbours) =
             (Planes::new(size, settings.volume)?, settings.neighbours as usize);
         let rings = planes.axes().map(|axes| Ring::new(neighbours, axes));
-        let diagonals = planes.axes().map(|axes| WholeDiagonals::new(axes).filter(|_| neighbours == 8));
+        let diagonals =
+            planes.axes().map(|axes| WholeDiagonals::new(axes).filter(|_| neighbours == 8));
         Ok(Self { planes, neighbours, rings, diagonals, bins: Bins::uniform(neighbours) })
     }
 
