@@ -25,6 +25,7 @@ def against_numpy() -> None:
     """A whole `fit`, with its checks on the inputs, which the peers do not make."""
     task = Task.lbp_top("CV")
     source, target = cdmer.load(task.paths[0], task.paths[1])
+    assert source.y is not None
     for name, settings, _ in CASES:
         if name in SLOW_PEERS or settings.get("lambda1", 1) != 1:
             continue
