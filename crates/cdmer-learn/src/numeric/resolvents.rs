@@ -60,7 +60,7 @@ pub struct Tridiagonal {
 impl Tridiagonal {
     pub fn of(mut symmetric: Mat<f64>) -> Self {
         let size = symmetric.nrows();
-        let mut blocks = Mat::zeros((size / 4).clamp(1, MOST_REFLECTIONS), size - 1);
+        let mut blocks = Mat::zeros((size / 4).clamp(1, MOST_REFLECTIONS), size.max(1) - 1);
         let scratch = tridiag_in_place_scratch::<f64>(size, Par::Seq, Default::default());
         tridiag_in_place(
             symmetric.as_mut(),
@@ -75,7 +75,8 @@ impl Tridiagonal {
     /// Multiplies `columns` by `constant` plus the sum of the fractions of A.
     pub fn multiply(&self, constant: f64, fractions: &[Fraction], columns: &mut Mat<f64>) {
         let size = self.packed.nrows();
-        let reflections = self.packed.submatrix(1, 0, size - 1, size - 1);
+        let Some(last) = size.checked_sub(1) else { return };
+        let reflections = self.packed.submatrix(1, 0, last, last);
         let eliminations: Vec<_> = fractions.iter().map(|it| self.eliminate(it.shift)).collect();
         let (mut rest, mut panels) = (columns.as_mut(), Vec::new());
         while let width @ 1.. = PANEL.min(rest.ncols()) {
@@ -85,7 +86,7 @@ impl Tridiagonal {
         }
         panels.into_par_iter().for_each(|mut panel| {
             let blocks = self.blocks.as_ref();
-            let scratch = reflection_scratch::<f64>(size - 1, blocks.nrows(), panel.ncols());
+            let scratch = reflection_scratch::<f64>(last, blocks.nrows(), panel.ncols());
             let mut buffer = MemBuffer::new(scratch);
             let stack = MemStack::new(&mut buffer);
             let below = panel.as_mut().get_mut(1.., ..);
