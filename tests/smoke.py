@@ -59,10 +59,10 @@ def smoke(program, folder, with_package):
     assert all(cell["reused"] for cell in cdmer(*benchmark)["results"])
 
     if with_package:
-        assert json.loads(run(sys.executable, "-I", "-c", PACKAGE_JOB)) == {
-            "labels": labels,
-            "events": 1,
-        }
+        found = json.loads(run(sys.executable, "-I", "-c", PACKAGE_JOB))
+        # A classifier gives every row a class, where the command calls a still clip `none`.
+        pairs = zip(labels, found["labels"], strict=True)
+        assert all(label in ("none", own) for label, own in pairs) and found["events"] == 1, found
 
 
 if __name__ == "__main__":

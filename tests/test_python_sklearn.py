@@ -37,6 +37,13 @@ def test_scikit_learns_checks(method):
     check_estimator(method(), expected_failed_checks=CANNOT_APPLY if adapts else {}, on_skip=None)
 
 
+def test_stm_ignores_the_targets_order_where_its_weights_are_not_unique():
+    X = 3 * np.random.RandomState(0).uniform(size=(20, 3))
+    orders = (np.random.RandomState(seed).permutation(20) for seed in range(100))
+    fits = (cdmer.STM().fit(X, X[:, 0].astype(int), X[order] + 1e-3) for order in orders)
+    assert len({fit.objective_ for fit in fits}) == 1
+
+
 @every_method
 def test_every_way_to_give_the_target_adapts_alike(method):
     fitted = method().fit(XS, YS, X_target=XT)

@@ -71,11 +71,14 @@ def test_a_small_file_with_more_than_fits_is_an_error(cli, side, cause):
         assert cause in in_half_a_gibibyte(cli.error, "check", name)
 
 
-def test_a_fit_that_runs_out_of_memory_fails_and_writes_nothing(cli):
+@pytest.mark.parametrize(
+    ("flags", "cause"), [([], "may have 0.50"), (["--max-memory-gib=99"], "alloc")]
+)
+def test_a_fit_too_large_for_memory_fails_and_writes_nothing(cli, flags, cause):
     save_features("a.npz", 9000, 3)
-    command = [cli.path, *ADAPT, "--method", "tkrm", "-o", "out/p.csv"]
+    command = [cli.path, *ADAPT, "--method", "tkrm", "-o", "out/p.csv", *flags]
     done = in_half_a_gibibyte(lambda *more, **limit: run_to_end([*command, *more], **limit))
-    assert done.returncode != 0 and "alloc" in done.stderr.lower() and contents("out") == {}
+    assert done.returncode != 0 and cause in done.stderr.lower() and contents("out") == {}
 
 
 def test_a_workbook_that_inflates_is_refused(cli):

@@ -11,7 +11,7 @@ use hdf5_pure::{
 
 use super::hdf5_chunks;
 use super::numbers::{Encoding, NumberKind, densify};
-use super::variable::{Collector, Content, TEXT_COST, damaged};
+use super::variable::{Collector, Content, TEXT_COST, damaged, size_of_shape};
 
 const DEEPEST: usize = 3;
 const LARGEST_HELD: u64 = 1 << 27;
@@ -108,6 +108,8 @@ fn read_dataset(
 }
 
 fn read_numbers(path: &Path, dataset: &Dataset) -> io::Result<Vec<f64>> {
+    // The library would report too little memory as damage.
+    Vec::<f64>::new().try_reserve_exact(size_of_shape(&shape_of(dataset)?))?;
     let Some(encoding) = plain_encoding(&dataset.datatype().map_err(damaged)?) else {
         return dataset.read_f64().map_err(damaged);
     };

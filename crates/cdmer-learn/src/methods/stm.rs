@@ -16,7 +16,8 @@ use crate::interface::settings::steps;
 use crate::interface::solution::{Details, Solution};
 use crate::model::head::Head;
 use crate::model::{Predictor, Scorer};
-use crate::numeric::matrix::{mean_row, product};
+use crate::numeric::matrix::product;
+use crate::numeric::sparse::combine;
 use crate::solvers::alternation::{Rounds, alternate};
 use crate::solvers::lasso::{Lasso, Quadratic};
 use crate::solvers::svm;
@@ -53,7 +54,7 @@ const MATRICES_A_CLASS: f64 = 3.0;
 fn prepare<'t>(task: &'t Task, _: &StmParameters) -> Result<MethodSolver<'t, StmParameters>> {
     let sources = task.source_count();
     task.check_room(sources, 1.0 + MATRICES_A_CLASS * task.context().threads().min(3) as f64)?;
-    let goal = (mean_row(task.target()) * sources as f64).transpose().to_owned();
+    let goal = goal(task);
     let matching = Matching {
         task,
         kernel: task.source_gram()?,
@@ -85,6 +86,21 @@ fn prepare<'t>(task: &'t Task, _: &StmParameters) -> Result<MethodSolver<'t, Stm
         let embedding = || [task.source(), task.target()].map(scores);
         Ok(Solution::new(request, scores(task.target()), predictor, embedding).with(details))
     })
+}
+
+/// ns mean(Xt). With few features many s are optimal, and rounding chooses among them. So the rows
+/// are summed in sorted order, which makes their given order count for nothing.
+fn goal(task: &Task) -> Mat<f64> {
+    let mut rows: Vec<&[f64]> = task.values()[1].chunks(task.width()).collect();
+    rows.sort_unstable_by(|a, b| a.partial_cmp(b).expect("a task's features are finite"));
+    let weight = task.source_count() as f64 / rows.len() as f64;
+    let mut goal = Mat::zeros(task.width(), 1);
+    combine(
+        goal.col_as_slice_mut(0),
+        &rows,
+        &Vec::from_iter((0..rows.len()).map(|row| (row, weight))),
+    );
+    goal
 }
 
 /// The last term is ½ λ (sᵀKs − 2κᵀs + `constant`).
@@ -167,6 +183,7 @@ impl Matching<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::numeric::matrix::mean_row;
     use crate::numeric::matrix::view;
     use crate::testing::Synthetic;
 
