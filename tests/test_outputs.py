@@ -67,6 +67,12 @@ def test_an_output_replaces_its_own_kind_and_no_other(cli, kind):
     cli.run(*command, name)
 
 
+def test_predictions_for_clips_replace_their_like(cli):
+    for _ in range(2):
+        cli.run("adapt", "--source", "clips", "--target", "clips", "--face", "none", "-o", "p.csv")
+    assert "likely_units" in Path("p.csv").read_text()
+
+
 def test_a_forgotten_name_costs_no_recording(cli):
     cli.run(*ADAPT, "--save", "m")
     Path("take.MP4").write_bytes(b"\0\0\0 ftypisom")

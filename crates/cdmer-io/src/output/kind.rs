@@ -47,8 +47,9 @@ impl OutputKind {
         recognises: |path| {
             let is_score =
                 |name: &str| ["probability_", "score_"].iter().any(|p| name.starts_with(p));
-            let is_other =
-                |name: &str| ["clip", "label", "units", "distance", "far"].contains(&name);
+            let is_other = |name: &str| {
+                ["clip", "label", "units", "likely_units", "distance", "far"].contains(&name)
+            };
             header(path).is_some_and(|header| {
                 header.cell(0) == "clip"
                     && header.cells().any(is_score)

@@ -7,12 +7,13 @@
 //! ```
 
 use cdmer_core::{Result, Shares, parameters};
-use faer::Mat;
+use faer::linalg::solvers::Solve;
+use faer::{Mat, Side};
 
 use crate::interface::method::{Method, MethodSolver, one_by_one};
 use crate::methods::shared::classifier::Classifier;
-use crate::numeric::factor::Spectrum;
-use crate::numeric::matrix::{gram, mean_row, scaled_columns};
+use crate::numeric::factor::breakdown;
+use crate::numeric::matrix::{gram, mean_row, trace};
 use crate::task::Task;
 
 pub fn method() -> Method {
@@ -40,6 +41,8 @@ parameters! {
 
 /// No weight is less, so that a class unlike every target still has a boundary.
 const LEAST_WEIGHT: f64 = 1e-6;
+/// λ is at least this share of the trace, which keeps the system definite in spite of rounding.
+const LEAST_RIDGE: f64 = 1e-12;
 
 fn prepare<'t>(
     task: &'t Task,
@@ -47,7 +50,7 @@ fn prepare<'t>(
 ) -> Result<MethodSolver<'t, WeightingParameters>> {
     let ratio = DensityRatio::new(task, parameters.width)?;
     one_by_one(move |request, parameters: &WeightingParameters| {
-        let weights = ratio.weights(parameters.lambda1);
+        let weights = ratio.weights(parameters.lambda1)?;
         let costs: Vec<f64> = weights.iter().map(|weight| parameters.c * weight).collect();
         let classifier =
             Classifier::svm(task, request.labels, &costs, task.source(), task.source_gram()?)?;
@@ -58,8 +61,8 @@ fn prepare<'t>(
 struct DensityRatio {
     /// φ of each source sample, as a row.
     basis: Mat<f64>,
-    /// Of the mean φφᵀ.
-    spectrum: Spectrum,
+    /// The source's mean φφᵀ.
+    square: Mat<f64>,
     /// The target's mean φ.
     mean: Mat<f64>,
 }
@@ -77,27 +80,23 @@ impl DensityRatio {
             (-distances[(i, j)] / scale).exp()
         });
         let (basis, of_target) = phi.split_at_row(sources);
-        let spectrum = Spectrum::of(gram(basis.transpose()) / sources as f64, 0.0)?;
         Ok(Self {
             basis: basis.to_owned(),
-            spectrum,
+            square: gram(basis.transpose()) / sources as f64,
             mean: mean_row(of_target).transpose().to_owned(),
         })
     }
 
     /// The ratio at each source sample, scaled to a mean of 1.
-    fn weights(&self, lambda: f64) -> Vec<f64> {
-        let Spectrum { values, vectors } = &self.spectrum;
-        let along = vectors.transpose() * &self.mean;
-        let mut alpha =
-            scaled_columns(vectors.as_ref(), |axis| (values[axis] + lambda).recip()) * &along;
-        if lambda > 0.0 {
-            alpha += (&self.mean - vectors * along) / lambda;
-        }
+    fn weights(&self, lambda: f64) -> Result<Vec<f64>> {
+        let mut system = self.square.clone();
+        let ridge = lambda.max(LEAST_RIDGE * trace(system.as_ref())).max(1e-100);
+        system.diagonal_mut().column_vector_mut().iter_mut().for_each(|entry| *entry += ridge);
+        let mut alpha = system.llt(Side::Lower).map_err(breakdown)?.solve(&self.mean);
         alpha.col_as_slice_mut(0).iter_mut().for_each(|value| *value = value.max(0.0));
         let ratios = &self.basis * alpha;
         let mean = ratios.sum() / ratios.nrows() as f64;
         let weight = |ratio: &f64| if mean > 0.0 { (ratio / mean).max(LEAST_WEIGHT) } else { 1.0 };
-        ratios.col_as_slice(0).iter().map(weight).collect()
+        Ok(ratios.col_as_slice(0).iter().map(weight).collect())
     }
 }

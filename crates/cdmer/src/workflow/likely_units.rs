@@ -116,7 +116,7 @@ impl Labelled {
         let Some(reader) = UnitReader::like(first, context)? else { return Ok(()) };
         let layouts = first.provenance.layout.iter();
         if layouts.flat_map(Layout::spans).all(|(map, _)| map.values == Values::Histogram) {
-            context.note("likely action units have been measured on flow, and not on histograms");
+            context.note("the likely action units are untested with this descriptor; `flow` is the tested one");
         }
         let read = views.iter().map(|view| reader.read(view.features, context));
         let clips = read.collect::<Result<Vec<_>>>()?.into_iter().flatten().zip(&self.still);

@@ -183,10 +183,11 @@ impl<'t> Regeneration<'t> {
         Ok(self.task.gram()?.get(.., self.kept.clone()))
     }
 
-    /// Whether enough lassos will be nearly full to pay for a warm start's eigendecomposition.
+    /// Whether the lassos may be nearly full, which pays for a warm start's eigendecomposition.
     fn is_dense(&self, outputs: MatRef<f64>, quadratic: &Quadratic, mu: f64) -> Result<bool> {
+        // Probing a few would be most of the work, so the warm start itself judges those.
         if outputs.ncols() < 4 * PROBES {
-            return Ok(false);
+            return Ok(true);
         }
         let probes: Vec<_> =
             (0..PROBES).map(|at| (2 * at + 1) * outputs.ncols() / (2 * PROBES)).collect();
