@@ -18,13 +18,13 @@ fn extractor(entry: &DescriptorInfo) -> Extractor {
 
 #[test]
 fn every_instruction_set_gives_the_same_features() {
-    let mut levels = vec![Level::baseline()];
+    let levels = [Level::baseline(), Level::fallback()].into_iter();
     #[cfg(target_arch = "x86_64")]
-    levels.extend(Level::new().as_avx2().map(Level::Avx2));
+    let levels = levels.chain(Level::new().as_avx2().map(Level::Avx2));
     let frames = noise(&mut Rng::with_seed(1), [23, 54, 54]);
     for entry in DESCRIPTORS {
         let best = describe(&extractor(entry), &frames);
-        for level in levels.iter().copied().chain([Level::fallback()]) {
+        for level in levels.clone() {
             let other = describe(&extractor(entry).with_level(level), &frames);
             assert!(other == best, "{} with {level:?}", entry.name);
         }
